@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
+
+option(INGOT_BUILD_COMPILER "Build the compiler; OFF needs no LLVM" ON)
+option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(IngotSettings)
+
+add_subdirectory(runtime)
+if(INGOT_BUILD_COMPILER)
+  include(IngotMLIR)
+  add_subdirectory(dialects)
+  add_subdirectory(frontend)
+  add_subdirectory(passes)
+  add_subdirectory(codegen)
+endif()
+add_subdirectory(tools)
+if(INGOT_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,100 @@
+//===- Abi.h - What generated code and the runtime agree on ---------------===//
+//
+// A kernel of the language compiles to one host function, which checks sizes,
+// obtains memory and picks variants, and to the device functions that it
+// launches. This header is all that either knows of the runtime. It is not
+// public: code and runtime always come from the same build.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_RUNTIME_ABI_H
+#define INGOT_RUNTIME_ABI_H
+
+#include "ingot/ingot.h"
+
+#include <cstdint>
+
+namespace ingot::rt {
+
+/// The state of one call. Opaque to generated code.
+class Call;
+
+/// One argument, in the order of the kernel's parameters.
+union Slot {
+  ingot_layout array;
+  /// A `bool` or integer scalar.
+  int64_t integer;
+  /// A floating-point scalar of any width.
+  double real;
+};
+
+/// Returns false after a runtime function below has failed, or `ingotRtFail`
+/// has been called; the `Call` then holds the error.
+using HostFunction = bool (*)(Call *call, Slot *slots);
+
+/// What a device function on `cpu` or `sim` has in place of the GPU's special
+/// registers. Grids and blocks have one dimension.
+struct ThreadState {
+  int64_t thread;
+  int64_t block;
+  int64_t blockSize;
+  int64_t gridSize;
+  /// The block's shared memory, aligned to 16 bytes.
+  void *shared;
+};
+
+/// A device function on `cpu` or `sim`, called once per thread. Parameter `i`
+/// is in the low bytes of `words[i]`.
+using DeviceFunction = void (*)(const uint64_t *words, const ThreadState *state);
+
+/// Memory from the runtime is aligned to this many bytes on every device.
+inline constexpr int64_t AllocationAlignment = 256;
+
+inline constexpr int32_t WarpSize = 32;
+
+/// The modes of PTX's `shfl.sync`.
+enum class ShuffleMode : int32_t { Index, Up, Down, Xor };
+
+extern "C" {
+
+// Called by host functions. None throws.
+
+/// Gives `out` parameter `index` the shape `shape`: allocates a row-major array
+/// for an empty handle, or checks the caller's. Then `slots[index]` is valid.
+bool ingotRtBindOutput(Call *call, int32_t index, const int64_t *shape);
+
+/// Scratch memory that lasts for the call's launches, asked for once at most.
+/// Null on failure only. A negative `bytes` stands for a size that overflowed.
+void *ingotRtWorkspace(Call *call, int64_t bytes);
+
+/// Launches device function `index`, loading it first if need be. An empty grid
+/// launches nothing.
+bool ingotRtLaunch(Call *call, int32_t index, int64_t gridSize,
+                   int64_t blockSize, const uint64_t *words, int32_t wordCount);
+
+/// Fails the call with INGOT_ERROR_DATA. The message is `pieces[0]`,
+/// `values[0]`, `pieces[1]`, ..., `pieces[count]`, where `pieces` is that many
+/// NUL-terminated strings, one after another.
+void ingotRtFail(Call *call, const char *pieces, const int64_t *values,
+                 int32_t count);
+
+// Called by device functions on `sim`. After a fault they do not return.
+
+/// Precedes each access to memory other than the thread's stack. It must be
+/// aligned, and inside an argument, the workspace or shared memory. A write
+/// must not be to a read-only argument.
+void ingotSimAccess(const void *address, int64_t bytes, int64_t alignment,
+                    bool isWrite);
+
+/// Waits for all threads of the block.
+void ingotSimBarrier();
+
+/// Exchanges `value` across the whole warp. A lane whose source is out of range
+/// keeps its own.
+uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
+
+} // extern "C"
+
+} // namespace ingot::rt
+
+#endif // INGOT_RUNTIME_ABI_H

@@ -1,0 +1,85 @@
+//===- Executable.h - Calling a compiled kernel ---------------------------===//
+
+#ifndef INGOT_RUNTIME_EXECUTABLE_H
+#define INGOT_RUNTIME_EXECUTABLE_H
+
+#include "runtime/Abi.h"
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ingot::rt {
+
+/// A parameter of a kernel that is specialised to its argument types.
+struct Parameter {
+  std::string name;
+  ingot_access access;
+  /// Passed by value. Only an INGOT_IN parameter can be.
+  bool isScalar;
+  ingot_format format;
+  ingot_dtype dtype;
+  int32_t rank;
+  /// Sparse only.
+  ingot_dtype majorDtype;
+  ingot_dtype minorDtype;
+};
+
+/// The code of one device function.
+struct DeviceCode {
+  std::string name;
+  /// For `cuda`: PTX or a cubin.
+  std::string image;
+  /// For `cpu` and `sim`.
+  DeviceFunction function = nullptr;
+  int64_t sharedBytes = 0;
+  /// Whether it has a barrier or a shuffle, so that `sim` needs fibers.
+  bool synchronizes = false;
+};
+
+/// What the compiler hands to the runtime.
+struct CompiledKernel {
+  std::string name;
+  std::vector<Parameter> parameters;
+  HostFunction host = nullptr;
+  int32_t deviceFunctionCount = 0;
+  /// Called when a device function is first launched, by one thread at a time,
+  /// so that a JIT compiles only the variants that run. May throw `Error`.
+  std::function<DeviceCode(int32_t index)> getDeviceCode;
+};
+
+/// What a call would do.
+struct CallPlan {
+  struct Launch {
+    int32_t deviceFunction;
+    int64_t gridSize;
+    int64_t blockSize;
+  };
+  std::vector<Launch> launches;
+  int64_t workspaceBytes = 0;
+};
+
+/// Runs the host function without allocating or launching. The arrays may be on
+/// any device, and an `out` argument may also be INGOT_VALUE_NONE.
+CallPlan planCall(const CompiledKernel &kernel,
+                  std::span<const ingot_value> arguments);
+
+/// A compiled kernel on a device. Every interface launches through this class.
+class Executable {
+public:
+  Executable(ingot_device *device, CompiledKernel kernel);
+  ~Executable();
+
+  /// Takes one argument per parameter, and checks each against it. Thread-safe.
+  void call(std::span<const ingot_value> arguments, void *stream);
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace ingot::rt
+
+#endif // INGOT_RUNTIME_EXECUTABLE_H

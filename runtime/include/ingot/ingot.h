@@ -1,0 +1,289 @@
+/* Ingot's C API. C++ programs usually want ingot/ingot.hpp, which wraps it.
+ *
+ * A function that can fail returns an error, or NULL on success, and leaves its
+ * results untouched when it fails. Handles are reference counted, keep alive
+ * what they depend on, and may be shared between threads. Releasing NULL does
+ * nothing. */
+
+#ifndef INGOT_INGOT_H
+#define INGOT_INGOT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define INGOT_API __attribute__((visibility("default")))
+#define INGOT_MAX_RANK 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ------------------------------------------------------------- */
+
+typedef struct ingot_error ingot_error;
+
+typedef enum ingot_error_kind {
+  /* The source has a fault. The message holds the diagnostics. */
+  INGOT_ERROR_PROGRAM = 1,
+  /* The request is malformed: an unknown kernel, parameter, device name, stage
+   * or architecture, or an argument that is missing or given twice. */
+  INGOT_ERROR_USAGE = 2,
+  /* An argument's type, shape, layout or contents do not suit the kernel. */
+  INGOT_ERROR_DATA = 3,
+  /* The device, or a tool that the request needs, is missing or failed. */
+  INGOT_ERROR_DEVICE = 4,
+  INGOT_ERROR_OUT_OF_MEMORY = 5,
+  /* A bug in Ingot. */
+  INGOT_ERROR_INTERNAL = 6
+} ingot_error_kind;
+
+INGOT_API ingot_error_kind ingot_error_get_kind(const ingot_error *error);
+/* Has no final newline. Lives as long as the error. */
+INGOT_API const char *ingot_error_message(const ingot_error *error);
+INGOT_API void ingot_error_release(ingot_error *error);
+
+/* Bytes that the caller owns. A NUL follows them, which `size` leaves out. */
+typedef struct ingot_text {
+  char *data;
+  size_t size;
+} ingot_text;
+
+INGOT_API void ingot_text_release(ingot_text *text);
+
+INGOT_API const char *ingot_version(void);
+
+/* ---- Devices ------------------------------------------------------------ */
+
+typedef struct ingot_device ingot_device;
+
+/* Opens "cuda", "cuda:N", "cpu" or "sim", or fails with the reason. Only "auto"
+ * chooses: the first GPU if there is one, otherwise "cpu". */
+INGOT_API ingot_error *ingot_device_open(const char *name,
+                                         ingot_device **device);
+INGOT_API void ingot_device_retain(ingot_device *device);
+INGOT_API void ingot_device_release(ingot_device *device);
+
+/* "cuda:N", "cpu" or "sim". Lives as long as the device. */
+INGOT_API const char *ingot_device_name(const ingot_device *device);
+/* One line about the hardware. Lives as long as the device. */
+INGOT_API const char *ingot_device_description(const ingot_device *device);
+/* The number of GPUs, or an error that says why there is none. */
+INGOT_API ingot_error *ingot_gpu_count(int *count);
+
+/* Waits for the device's own stream, and reports a fault found on it. */
+INGOT_API ingot_error *ingot_device_wait(ingot_device *device);
+/* Bounds the bytes that arrays and workspace hold at once. */
+INGOT_API void ingot_device_set_memory_limit(ingot_device *device,
+                                             uint64_t bytes);
+
+typedef enum ingot_counter {
+  INGOT_COUNTER_LAUNCHES = 0,
+  /* Blocks of memory handed out, whether new or reused from the pool. */
+  INGOT_COUNTER_ALLOCATIONS = 1,
+  INGOT_COUNTER_BYTES_IN_USE = 2,
+  /* Time that calls spent compiling and loading code. */
+  INGOT_COUNTER_COMPILE_NANOSECONDS = 3
+} ingot_counter;
+
+/* Counts from the opening of this handle; 0 for an unknown counter. */
+INGOT_API uint64_t ingot_device_counter(const ingot_device *device,
+                                        ingot_counter counter);
+
+/* ---- Arrays ------------------------------------------------------------- */
+
+typedef struct ingot_array ingot_array;
+
+typedef enum ingot_dtype {
+  INGOT_BOOL = 1, /* One byte, 0 or 1. */
+  INGOT_U8 = 2,
+  INGOT_I32 = 3,
+  INGOT_I64 = 4,
+  INGOT_F16 = 5,
+  INGOT_BF16 = 6,
+  INGOT_F32 = 7,
+  INGOT_F64 = 8
+} ingot_dtype;
+
+typedef enum ingot_format {
+  INGOT_DENSE = 1,
+  INGOT_CSR = 2,
+  INGOT_CSC = 3,
+  INGOT_COO = 4
+} ingot_format;
+
+/* The type's name in the language, or NULL if `dtype` is none of the above. */
+INGOT_API const char *ingot_dtype_name(ingot_dtype dtype);
+/* Bytes per element, or 0 if `dtype` is none of the above. */
+INGOT_API size_t ingot_dtype_size(ingot_dtype dtype);
+
+/* Where an array's elements are.
+ *
+ * A sparse array has rank 2 and is canonical: its indices are in range, sorted
+ * (COO by row, then column) and unique.
+ *
+ *   format   major                   minor
+ *   CSR      shape[0] + 1 offsets    the column of each entry
+ *   CSC      shape[1] + 1 offsets    the row of each entry
+ *   COO      the row of each entry   the column of each entry */
+typedef struct ingot_layout {
+  ingot_format format;
+  ingot_dtype dtype;
+  int32_t rank;
+  int64_t shape[INGOT_MAX_RANK];
+  /* Dense only. In elements; may be zero or negative. */
+  int64_t strides[INGOT_MAX_RANK];
+  /* The element at index 0, or a sparse array's values. */
+  void *data;
+  /* Sparse only. Each index type is INGOT_I32 or INGOT_I64. */
+  int64_t entries;
+  void *major;
+  void *minor;
+  ingot_dtype major_dtype;
+  ingot_dtype minor_dtype;
+} ingot_layout;
+
+/* Copies host memory to the device. A dense copy is row-major. */
+INGOT_API ingot_error *ingot_array_upload(ingot_device *device,
+                                          const ingot_layout *host,
+                                          ingot_array **array);
+/* A dense row-major array whose elements are unspecified. */
+INGOT_API ingot_error *ingot_array_allocate(ingot_device *device,
+                                            ingot_dtype dtype, int32_t rank,
+                                            const int64_t *shape,
+                                            ingot_array **array);
+/* Wraps memory that the caller owns, and keeps alive until the calls that use
+ * it have finished. The first such call checks that its device can reach the
+ * memory, and that a sparse array is canonical. */
+INGOT_API ingot_error *ingot_array_view(const ingot_layout *layout,
+                                        ingot_array **array);
+/* A handle without storage. Passed as an `out` argument, it is filled. */
+INGOT_API ingot_error *ingot_array_empty(ingot_array **array);
+INGOT_API void ingot_array_retain(ingot_array *array);
+INGOT_API void ingot_array_release(ingot_array *array);
+
+/* NULL while the handle has no storage. Lives as long as the array. */
+INGOT_API const ingot_layout *ingot_array_layout(const ingot_array *array);
+/* Waits for the calls that use the array, then copies its elements in row-major
+ * order, or a sparse array's values. `bytes` must be their exact size. */
+INGOT_API ingot_error *ingot_array_download(const ingot_array *array,
+                                            void *host, size_t bytes);
+
+/* ---- Arguments ---------------------------------------------------------- */
+
+typedef enum ingot_value_kind {
+  INGOT_VALUE_NONE = 0,
+  INGOT_VALUE_ARRAY = 1,
+  INGOT_VALUE_BOOL = 2,
+  INGOT_VALUE_INT = 3,
+  INGOT_VALUE_FLOAT = 4,
+  INGOT_VALUE_STRING = 5
+} ingot_value_kind;
+
+typedef struct ingot_value {
+  ingot_value_kind kind;
+  union {
+    ingot_array *array;
+    int64_t integer; /* INGOT_VALUE_BOOL too. */
+    double real;
+    const char *string;
+  } as;
+} ingot_value;
+
+typedef struct ingot_argument {
+  /* The parameter's name, or NULL to pass by position. Positional arguments
+   * come first. */
+  const char *name;
+  ingot_value value;
+} ingot_argument;
+
+/* ---- Programs and kernels ----------------------------------------------- */
+
+typedef struct ingot_program ingot_program;
+typedef struct ingot_kernel ingot_kernel;
+
+/* Parses and checks `size` bytes of source. `file_name` labels diagnostics and
+ * may be NULL; one that ends in ".mlir" marks the source as MLIR. Code is
+ * generated later, by the first call with each set of argument types. With a
+ * NULL `device` the kernels can be emitted and explained, but not called. */
+INGOT_API ingot_error *ingot_compile(const char *source, size_t size,
+                                     const char *file_name,
+                                     ingot_device *device,
+                                     ingot_program **program);
+INGOT_API void ingot_program_retain(ingot_program *program);
+INGOT_API void ingot_program_release(ingot_program *program);
+
+INGOT_API size_t ingot_program_kernel_count(const ingot_program *program);
+/* NULL if `index` is out of range. Lives as long as the program. */
+INGOT_API const char *ingot_program_kernel_name(const ingot_program *program,
+                                                size_t index);
+/* `name` may be NULL if the program has one kernel. */
+INGOT_API ingot_error *ingot_program_kernel(ingot_program *program,
+                                            const char *name,
+                                            ingot_kernel **kernel);
+INGOT_API void ingot_kernel_retain(ingot_kernel *kernel);
+INGOT_API void ingot_kernel_release(ingot_kernel *kernel);
+
+/* A copy of `kernel` in which some untyped parameters have a type. A
+ * declaration reads like "w,m,v,g=f32[N]". */
+INGOT_API ingot_error *ingot_kernel_declare(const ingot_kernel *kernel,
+                                            const char *declaration,
+                                            ingot_kernel **declared);
+
+typedef enum ingot_access {
+  INGOT_IN = 1,
+  INGOT_OUT = 2,
+  INGOT_INOUT = 3
+} ingot_access;
+
+typedef struct ingot_parameter {
+  const char *name;
+  ingot_access access;
+  int has_default;
+  /* If 0, the parameter takes its argument's type and the rest is unset. */
+  int has_type;
+  ingot_format format;
+  ingot_dtype dtype;
+  int32_t rank; /* 0 for a scalar. */
+} ingot_parameter;
+
+INGOT_API size_t ingot_kernel_parameter_count(const ingot_kernel *kernel);
+/* NULL if `index` is out of range. Lives as long as the kernel. */
+INGOT_API const ingot_parameter *
+ingot_kernel_parameter(const ingot_kernel *kernel, size_t index);
+
+/* Enqueues the kernel on `stream`, a CUstream, or on the device's own stream if
+ * that is NULL. `out` and `inout` arguments are arrays. */
+INGOT_API ingot_error *ingot_kernel_call(ingot_kernel *kernel,
+                                         const ingot_argument *arguments,
+                                         size_t count, void *stream);
+
+/* The kernel at a stage: "ir", "fused", "gpu", "llvm", "ptx" or "cubin".
+ *
+ * `target` is an architecture such as "sm_90", or "cpu" or "sim". NULL means
+ * the program's device, or without one the first GPU, or else "sm_75". Each
+ * parameter that is not `out` needs a type, a default or an argument. */
+INGOT_API ingot_error *ingot_kernel_emit(ingot_kernel *kernel,
+                                         const char *stage, const char *target,
+                                         const ingot_argument *arguments,
+                                         size_t count, ingot_text *text);
+
+/* What a call would do, as prose or as JSON, without running it. `target` and
+ * `arguments` are as for ingot_kernel_emit. If every input has an argument, the
+ * report also says which variants run, and how much workspace they need. */
+INGOT_API ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int as_json,
+                                            const char *target,
+                                            const ingot_argument *arguments,
+                                            size_t count, ingot_text *text);
+
+/* Evaluates an expression, such as "8 / 3" or "linspace(0, 1, 100)", to a weak
+ * scalar, a string or an array on `device`. `label` stands for the file name in
+ * diagnostics. Release the result with ingot_value_release. */
+INGOT_API ingot_error *ingot_evaluate(const char *expression, const char *label,
+                                      ingot_device *device, ingot_value *value);
+INGOT_API void ingot_value_release(ingot_value *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* INGOT_INGOT_H */
