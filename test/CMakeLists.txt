@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+
+add_subdirectory(unit)
+if(NOT INGOT_BUILD_COMPILER)
+  return()
+endif()
+add_subdirectory(api)
+
+# With LLVM's test tools beside ours, lit needs to know only the build folder,
+# and an unpacked `./dev pack` archive is laid out like one.
+file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+foreach(tool FileCheck not split-file)
+  find_program(INGOT_TOOL_${tool} NAMES ${tool}-22 ${tool} NAMES_PER_DIR REQUIRED
+    HINTS "${LLVM_TOOLS_BINARY_DIR}" "${LLVM_TOOLS_BINARY_DIR}/../libexec/llvm")
+  mark_as_advanced(INGOT_TOOL_${tool})
+  file(CREATE_LINK "${INGOT_TOOL_${tool}}"
+    "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${tool}" SYMBOLIC)
+endforeach()
+
+find_program(INGOT_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/.deps/venv/bin"
+  DOC "A Python that has the packages of test/requirements.txt")
+add_custom_target(check-ingot
+  COMMAND "${INGOT_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/support/run_tests.py"
+    "-Dbuild=${PROJECT_BINARY_DIR}"
+  USES_TERMINAL VERBATIM)
+add_dependencies(check-ingot ingot-driver ingot-opt ingot-api-tests
+  ingot-io-tests ingot-runtime-tests)

@@ -1,0 +1,52 @@
+"""Configures lit for the tests that are scripts.
+
+Run them with `./dev test [PATH...]`, or `lit [-Dbuild=DIR] test/...`. Beside
+lit's own substitutions, a test may use:
+
+  %python    Python with NumPy, SciPy and the modules of test/support
+  %exit-N    runs the command after it, and fails unless its status is N
+  %ptxas     assembles PTX from a file or standard input, and prints the report
+  %device    under e2e/, which runs once per device: cpu, sim or cuda
+  %root, %examples, %docs
+"""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+tests = Path(__file__).resolve().parent
+support = tests / "support"
+sys.path.insert(0, str(support))
+
+import lit_setup
+
+build = lit_setup.set_up_environment(config, lit_config)
+devices = lit_setup.find_devices(config, lit_config)
+
+config.name = "Ingot"
+config.test_format = lit_setup.PerDeviceShTest("e2e", devices)
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test")
+config.suffixes = [".ing", ".mlir", ".test", ".py"]
+# unit/ is a suite of its own, which also runs the programs built from api/.
+config.excludes = ["Inputs", "__pycache__", "api", "lit.cfg.py", "support"]
+config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
+
+config.environment["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(support), os.environ.get("PYTHONPATH")])
+)
+
+
+def quote(*words):
+    return shlex.join(str(word) for word in words)
+
+
+config.substitutions += [
+    ("%python", quote(sys.executable)),
+    (r"%exit-(\d+)", quote("sh", support / "expect-exit.sh") + r" \1"),
+    ("%ptxas", quote(sys.executable, support / "ptxas.py")),
+    ("%root", quote(tests.parent)),
+    ("%examples", quote(tests.parent / "examples")),
+    ("%docs", quote(tests.parent / "docs")),
+]

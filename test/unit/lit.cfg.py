@@ -1,0 +1,17 @@
+"""Configures lit for the GoogleTest programs: bin/*-tests in the build folder."""
+
+import sys
+from pathlib import Path
+
+import lit.formats
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "support"))
+
+import lit_setup
+
+build = lit_setup.set_up_environment(config, lit_config)
+
+config.name = "Ingot-Unit"
+config.test_format = lit.formats.GoogleTest(".", "-tests")
+config.test_source_root = str(build / "bin")
+config.test_exec_root = str(build / "test" / "unit")
