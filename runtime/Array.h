@@ -1,0 +1,82 @@
+//===- Array.h - Arrays that the runtime owns, and views ------------------===//
+
+#ifndef INGOT_RUNTIME_ARRAY_H
+#define INGOT_RUNTIME_ARRAY_H
+
+#include "runtime/Device.h"
+
+#include <mutex>
+
+struct ingot_array {};
+
+namespace ingot::rt {
+
+/// A handle is empty until it has storage, and from then on its layout never
+/// changes.
+class Array final : public ingot_array, public RefCounted {
+public:
+  Array() = default;
+  ~Array() override { freeStorage(); }
+
+  // See the C API's functions of the same names.
+  static Ref<Array> upload(Device &device, const ingot_layout &host);
+  static Ref<Array> allocate(Device &device, const ingot_layout &rowMajor);
+  static Ref<Array> view(const ingot_layout &layout);
+  void download(void *host, size_t bytes) const;
+
+  static Array &from(ingot_array *handle) {
+    return *static_cast<Array *>(handle);
+  }
+  static const Array &from(const ingot_array *handle) {
+    return *static_cast<const Array *>(handle);
+  }
+
+  bool hasStorage() const { return state == State::Filled; }
+  const ingot_layout &getLayout() const { return layout; }
+  ByteRange getRange(int part) const { return ranges[part]; }
+  bool overlapsItself() const { return isSelfOverlapping; }
+
+  /// Throws unless kernels on `device` can use the array, and notes that some
+  /// are about to, on `stream`. Only a view's first use is slow.
+  void prepareFor(Device &device, Stream stream);
+
+  /// Makes the caller the only one that may fill this empty handle, until it
+  /// calls `publish` or `abandon`. False if the handle is filled or claimed.
+  bool claim();
+  /// Gives a claimed handle memory for `packed`, whose addresses are ignored.
+  void allocateStorage(Device &device, const ingot_layout &packed,
+                       Stream stream);
+  void publish() { state = State::Filled; }
+  void abandon() noexcept;
+
+private:
+  enum class State : uint8_t { Empty, Claimed, Filled };
+
+  void measure();
+  void checkView(Device &device, Stream stream);
+  Ref<Device> findDevice() const;
+  void freeStorage() noexcept;
+
+  std::atomic<State> state = State::Empty;
+  ingot_layout layout = {};
+  std::array<ByteRange, MaxParts> ranges;
+  bool isSelfOverlapping = false;
+
+  /// Null for a view.
+  Ref<Device> owner;
+  /// Whether a stream other than the owner's own has used the array. Such a
+  /// stream may be gone by the time that the array is read or freed, so those
+  /// wait for the whole device. An event per call would be more precise, but
+  /// would cost every call a second trip into the driver.
+  std::atomic<bool> isUsedElsewhere = false;
+
+  /// The device that a view was last checked for. `viewUser` keeps it alive and
+  /// is guarded by `viewMutex`; `checkedFor` is what warm calls read.
+  mutable std::mutex viewMutex;
+  Ref<Device> viewUser;
+  std::atomic<const Device *> checkedFor = nullptr;
+};
+
+} // namespace ingot::rt
+
+#endif // INGOT_RUNTIME_ARRAY_H

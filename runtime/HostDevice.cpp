@@ -1,0 +1,57 @@
+//===- HostDevice.cpp - A device whose memory is the host's ---------------===//
+
+#include "runtime/HostDevice.h"
+
+#include "runtime/Message.h"
+#include "runtime/cuda/Gpus.h"
+
+#include <cstdlib>
+#include <cstring>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace ingot::rt {
+
+void HostDevice::copyFromHost(void *target, const void *host, int64_t bytes) {
+  std::memcpy(target, host, bytes);
+}
+
+void HostDevice::copyToHost(void *host, const void *source, int64_t bytes,
+                            Stream stream) {
+  std::memcpy(host, source, bytes);
+}
+
+void HostDevice::copy(void *target, const void *source, int64_t bytes,
+                      Stream stream) {
+  std::memcpy(target, source, bytes);
+}
+
+void HostDevice::checkReachable(const void *address) {
+  cuda::Location location = cuda::locate(address);
+  if (location.gpu && !location.isManaged)
+    fail(INGOT_ERROR_DATA, "the view is of memory on cuda:", *location.gpu,
+         ", but the kernel runs on ", getName());
+}
+
+void *HostDevice::acquireMemory(int64_t bytes, Stream stream) {
+  // Page faults cost more than most kernels that fill a new array, so a large
+  // one asks for huge pages.
+  constexpr int64_t HugePage = int64_t{2} << 20;
+  bool isLarge = bytes >= 2 * HugePage;
+  void *data = nullptr;
+  if (posix_memalign(&data, isLarge ? HugePage : AllocationAlignment, bytes))
+    fail(INGOT_ERROR_OUT_OF_MEMORY, "out of memory on ", getName(),
+         ": asked for ", formatBytes(bytes), ", with ",
+         formatBytes(sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+         " free");
+  if (isLarge)
+    madvise(data, bytes, MADV_HUGEPAGE);
+  return data;
+}
+
+void HostDevice::releaseMemory(void *data, Stream stream) noexcept {
+  std::free(data);
+}
+
+} // namespace ingot::rt

@@ -1,0 +1,5 @@
+//===- Version.cpp - The library's version --------------------------------===//
+
+#include "ingot/ingot.h"
+
+const char *ingot_version() { return INGOT_VERSION; }

@@ -1,0 +1,117 @@
+//===- CudaFunction.cpp - A device function on a GPU ----------------------===//
+
+#include "runtime/cuda/CudaFunction.h"
+
+namespace ingot::rt::cuda {
+namespace {
+
+class CudaFunction final : public LoadedFunction {
+public:
+  CudaFunction(const DeviceCode &code, Context context, StreamHandle ownStream)
+      : driver(Driver::get()), context(context), ownStream(ownStream),
+        name(code.name), sharedBytes(static_cast<int>(code.sharedBytes)) {}
+  ~CudaFunction() override;
+
+  void load(const std::string &image, const Gpu &gpu);
+  void launch(const Launch &launch) override;
+
+private:
+  void loadModule(const std::string &image, const Gpu &gpu);
+
+  const Driver &driver;
+  Context context;
+  StreamHandle ownStream;
+  std::string name;
+  int sharedBytes;
+  Module module = nullptr;
+  Function function = nullptr;
+};
+
+} // namespace
+
+CudaFunction::~CudaFunction() {
+  if (!module)
+    return;
+  ignoreFailure([&] {
+    ContextScope scope(driver, context);
+    // Launches on any stream may still be running the code.
+    driver.check(driver.ctxSynchronize(), "wait for '", name, "'");
+    driver.check(driver.moduleUnload(module), "unload '", name, "'");
+  });
+}
+
+void CudaFunction::loadModule(const std::string &image, const Gpu &gpu) {
+  std::array<char, 4096> log = {};
+  std::array options = {JitOption::ErrorLogBuffer,
+                        JitOption::ErrorLogBufferSizeBytes};
+  std::array<void *, 2> values = {log.data(), toPointer(log.size() - 1)};
+  Module loaded = nullptr;
+  Result result = driver.moduleLoadDataEx(
+      &loaded, image.c_str(), options.size(), options.data(), values.data());
+  if (result == Result::Success) {
+    module = loaded;
+    return;
+  }
+
+  std::string reason = driver.describe(result);
+  if (result == Result::UnsupportedPtxVersion)
+    reason = concat("the NVIDIA driver, which supports CUDA ",
+                    driver.getVersion(), ", is too old for its PTX; update it");
+  else if (result == Result::NoBinaryForGpu)
+    reason = concat("it was not compiled for the ", gpu.model, ", which is sm_",
+                    gpu.computeCapability);
+  std::string_view details = log.data();
+  while (details.ends_with('\n'))
+    details.remove_suffix(1);
+  fail(result == Result::OutOfMemory ? INGOT_ERROR_OUT_OF_MEMORY
+                                     : INGOT_ERROR_DEVICE,
+       "cannot load '", name, "': ", reason, details.empty() ? "" : "\n",
+       details);
+}
+
+void CudaFunction::load(const std::string &image, const Gpu &gpu) {
+  ContextScope scope(driver, context);
+  RelaxedCaptureScope relaxed(driver);
+  loadModule(image, gpu);
+  driver.check(driver.moduleGetFunction(&function, module, name.c_str()),
+               "find '", name, "' in its module");
+
+  // A function has to opt in to more than this.
+  constexpr int DefaultSharedBytes = 48 << 10;
+  if (sharedBytes > DefaultSharedBytes)
+    driver.check(driver.funcSetAttribute(
+                     function, FunctionAttribute::MaxDynamicSharedSizeBytes,
+                     sharedBytes),
+                 "reserve shared memory for '", name, "'");
+}
+
+void CudaFunction::launch(const Launch &launch) {
+  checkGpuLimits(name, launch);
+  // The driver reads as many bytes as each parameter has, which on a
+  // little-endian host are the low bytes of its word.
+  std::array<void *, MaxGpuWords> parameters;
+  for (size_t i = 0; i < launch.words.size(); ++i)
+    parameters[i] = const_cast<uint64_t *>(&launch.words[i]);
+
+  ContextScope scope(driver, context);
+  driver.check(driver.launchKernel(
+                   function, static_cast<unsigned>(launch.gridSize), 1, 1,
+                   static_cast<unsigned>(launch.blockSize), 1, 1, sharedBytes,
+                   launch.stream ? launch.stream : ownStream, parameters.data(),
+                   nullptr),
+               "launch '", name, "'");
+}
+
+std::unique_ptr<LoadedFunction> loadFunction(const DeviceCode &code,
+                                             const Gpu &gpu, Context context,
+                                             StreamHandle ownStream) {
+  if (code.sharedBytes > gpu.maxSharedBytes)
+    fail(INGOT_ERROR_DEVICE, "'", code.name, "' needs ", code.sharedBytes,
+         " bytes of shared memory; the ", gpu.model, " allows ",
+         gpu.maxSharedBytes);
+  auto function = std::make_unique<CudaFunction>(code, context, ownStream);
+  function->load(code.image, gpu);
+  return function;
+}
+
+} // namespace ingot::rt::cuda
