@@ -1,0 +1,58 @@
+//===- Error.h - Faults in data and in the files that hold it -------------===//
+
+#ifndef INGOT_TOOLS_IO_ERROR_H
+#define INGOT_TOOLS_IO_ERROR_H
+
+#include <cstdint>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace ingot::io {
+
+/// Readers and converters say only what is wrong. The functions of Files.h add
+/// the file's name, and `line` unless that is 0.
+class Error : public std::runtime_error {
+public:
+  explicit Error(const std::string &message, int64_t line = 0)
+      : std::runtime_error(message), line(line) {}
+
+  int64_t getLine() const { return line; }
+
+private:
+  int64_t line;
+};
+
+template <typename... Parts> std::string concat(const Parts &...parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+/// The items with ", " between them.
+template <typename Range> std::string join(const Range &items) {
+  std::ostringstream text;
+  const char *separator = "";
+  for (const auto &item : items) {
+    text << separator << item;
+    separator = ", ";
+  }
+  return text.str();
+}
+
+template <typename... Parts> [[noreturn]] void fail(const Parts &...parts) {
+  throw Error(concat(parts...));
+}
+
+/// Text from a file, in quotes, shortened and made safe for a terminal.
+inline std::string quote(std::string_view text) {
+  constexpr size_t limit = 40;
+  std::string quoted = "'";
+  for (char c : text.substr(0, limit))
+    quoted += c >= ' ' && c <= '~' ? c : '?';
+  return quoted + (text.size() > limit ? "...'" : "'");
+}
+
+} // namespace ingot::io
+
+#endif // INGOT_TOOLS_IO_ERROR_H
