@@ -1,0 +1,58 @@
+//===- Commands.h - The subcommands and their options ---------------------===//
+//
+// A subcommand writes its result to standard output, and throws if it fails.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_TOOLS_INGOT_COMMANDS_H
+#define INGOT_TOOLS_INGOT_COMMANDS_H
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot::driver {
+
+/// FILE [KERNEL] [NAME=VALUE...] [--type DECLARATION...]
+struct KernelOptions {
+  std::string file;
+  std::vector<std::string> words;
+  std::vector<std::string> types;
+};
+
+/// [--arch sm_NN | --device DEVICE]
+struct TargetOptions {
+  std::optional<std::string> arch;
+  std::string device = "auto";
+};
+
+struct RunOptions {
+  KernelOptions kernel;
+  std::vector<std::string> outputs;
+  std::string device = "auto";
+  std::optional<std::string> memoryLimit;
+  bool time = false;
+};
+
+struct CompileOptions {
+  KernelOptions kernel;
+  TargetOptions target;
+  std::string stage = "ptx";
+  std::string output = "-";
+};
+
+struct ExplainOptions {
+  KernelOptions kernel;
+  TargetOptions target;
+  bool json = false;
+};
+
+void runKernel(const RunOptions &options);
+void compileKernel(const CompileOptions &options);
+void checkProgram(const KernelOptions &options);
+void explainKernel(const ExplainOptions &options);
+void listDevices();
+
+} // namespace ingot::driver
+
+#endif // INGOT_TOOLS_INGOT_COMMANDS_H
