@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Usage: pack.sh BUILD_DIR PYTHON
+# Writes BUILD_DIR/ingot-pack.tar.xz: the built programs, with the tests and
+# benchmarks that need no compiler. PYTHON is one that has lit.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build=$1
+python=$2
+archive=$build/ingot-pack.tar.xz
+limit_mib=30
+
+stage=$(mktemp -d "$build/pack.XXXXXX")
+trap 'rm -rf "$stage"' EXIT
+pack=$stage/ingot-pack
+mkdir -p "$pack"/{bin,lib,python}
+
+add_binary() {
+  local copy=$pack/$2/${1##*/}
+  strip -o "$copy" "$1"
+  # Debian's LLVM tools name Z3 without using it.
+  patchelf --remove-needed libz3.so.4 "$copy"
+  patchelf --set-rpath '$ORIGIN/../lib' "$copy"
+}
+
+add_binary "$build/lib/libingot.so" lib
+for program in "$build"/bin/{ingot,ingot-*,FileCheck,not,split-file}; do
+  [[ ! -x $program || $program == */ingot-opt ]] || add_binary "$program" bin
+done
+
+# Bring every shared library but the C and C++ runtimes, which have to be the
+# host's for its NVIDIA driver to load.
+for original in "$build/lib/libingot.so" "$build"/bin/{ingot,FileCheck}; do
+  while read -r name _ path _; do
+    case $name in
+    libc.so* | libm.so* | libmvec.so* | libdl.so* | libpthread.so* | librt.so*) ;;
+    libstdc++.so* | libgcc_s.so* | libingot.so | libz3.so*) ;;
+    *) cp -L "$path" "$pack/lib/$name" ;;
+    esac
+  done < <(ldd "$original" | grep ' => /')
+done
+
+newest_version() {
+  objdump -p "$pack"/{bin,lib}/* | grep -o "$1_[0-9.]*[0-9]" | sort -uV | tail -1
+}
+floor="$(newest_version GLIBC) and $(newest_version GLIBCXX)"
+
+sources=(bench docs examples test/{e2e,support,tools,lit.cfg.py,unit/lit.cfg.py})
+tar -c --exclude=__pycache__ "${sources[@]}" | tar -x -C "$pack"
+lit=$("$python" -c 'import lit; print(lit.__path__[0])')
+tar -c --exclude=__pycache__ -C "${lit%/*}" lit | tar -x -C "$pack/python"
+sed "s/@FLOOR@/$floor/" scripts/pack-run.sh >"$pack/run"
+chmod +x "$pack/run"
+
+tar -c --owner=0 --group=0 -C "$stage" ingot-pack | xz -T0 -3 >"$stage/archive"
+size=$(stat -c %s "$stage/archive")
+if ((size > limit_mib << 20)); then
+  echo "error: the archive is $((size >> 20)) MiB; the limit is $limit_mib" >&2
+  exit 1
+fi
+mv "$stage/archive" "$archive"
+echo "$archive: $((size >> 20)) MiB; needs $floor"
