@@ -29,7 +29,7 @@ public:
   /// Whether a value may lie from `low` to `high`.
   bool mayReach(int64_t low, int64_t high) {
     simplify();
-    return search(size, low, high);
+    return !fallsInGap(low, high) && search(size, low, high);
   }
 
 private:
@@ -42,6 +42,7 @@ private:
   };
 
   void simplify();
+  bool fallsInGap(int64_t low, int64_t high) const;
   bool search(size_t termCount, int64_t low, int64_t high);
 
   std::array<Term, size_t{2} * INGOT_MAX_RANK> terms;
@@ -73,6 +74,19 @@ void StrideSum::simplify() {
     term.reach = reach += term.step * term.count;
     term.divisor = divisor = std::gcd(divisor, term.step);
   }
+}
+
+/// The larger terms land only on multiples of their common divisor, and the
+/// smaller ones may not reach far enough from there. This settles at once that
+/// different columns of a matrix are disjoint, whichever rows each one takes.
+bool StrideSum::fallsInGap(int64_t low, int64_t high) const {
+  int64_t divisor = 0;
+  for (size_t split = size; split > 1; --split) {
+    divisor = std::gcd(divisor, terms[split - 1].step);
+    if (high - high % divisor + terms[split - 2].reach < low)
+      return true;
+  }
+  return false;
 }
 
 bool StrideSum::search(size_t termCount, int64_t low, int64_t high) {

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+add_executable(ingot-runtime-tests
+  ArgumentTest.cpp
+  ArrayTest.cpp
+  CallTest.cpp
+  CountingHeap.cpp
+  CpuTest.cpp
+  CudaTest.cpp
+  DeviceTest.cpp
+  Harness.cpp
+  OverlapTest.cpp
+  SimTest.cpp
+)
+target_link_libraries(ingot-runtime-tests
+  PRIVATE IngotRuntime GTest::gmock_main ${CMAKE_DL_LIBS})
+# Optimising GoogleTest's macros takes far longer than running them.
+target_compile_options(ingot-runtime-tests PRIVATE -O0)
