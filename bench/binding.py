@@ -1,0 +1,200 @@
+"""The part of Ingot's C API that the benchmarks use, through ctypes.
+
+Arrays are views of PyTorch tensors, so Ingot and its peers work on the same memory.
+"""
+
+import ctypes as c
+import weakref
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import torch
+
+MAX_RANK = 8
+FORMATS = {"dense": 1, "csr": 2, "csc": 3, "coo": 4}
+DTYPES = {torch.int32: 3, torch.int64: 4, torch.float32: 7, torch.float64: 8}
+VALUE_ARRAY, VALUE_INT, VALUE_FLOAT = 1, 3, 4
+COUNTER_LAUNCHES = 0
+
+
+class Layout(c.Structure):
+    _fields_ = [
+        ("format", c.c_int),
+        ("dtype", c.c_int),
+        ("rank", c.c_int32),
+        ("shape", c.c_int64 * MAX_RANK),
+        ("strides", c.c_int64 * MAX_RANK),
+        ("data", c.c_void_p),
+        ("entries", c.c_int64),
+        ("major", c.c_void_p),
+        ("minor", c.c_void_p),
+        ("major_dtype", c.c_int),
+        ("minor_dtype", c.c_int),
+    ]
+
+
+class Payload(c.Union):
+    _fields_ = [("array", c.c_void_p), ("integer", c.c_int64), ("real", c.c_double)]
+
+
+class Argument(c.Structure):
+    """An ingot_argument, with the fields of its ingot_value written in line."""
+
+    _fields_ = [("name", c.c_char_p), ("kind", c.c_int), ("payload", Payload)]
+
+
+POINTER = c.c_void_p
+# Each function's result, then its parameters.
+SIGNATURES: dict[str, list[Any]] = {
+    "ingot_error_message": [c.c_char_p, POINTER],
+    "ingot_error_release": [None, POINTER],
+    "ingot_device_open": [POINTER, c.c_char_p, POINTER],
+    "ingot_device_release": [None, POINTER],
+    "ingot_device_description": [c.c_char_p, POINTER],
+    "ingot_device_wait": [POINTER, POINTER],
+    "ingot_device_counter": [c.c_uint64, POINTER, c.c_int],
+    "ingot_array_view": [POINTER, POINTER, POINTER],
+    "ingot_array_release": [None, POINTER],
+    "ingot_compile": [POINTER, c.c_char_p, c.c_size_t, c.c_char_p, POINTER, POINTER],
+    "ingot_program_release": [None, POINTER],
+    "ingot_program_kernel": [POINTER, POINTER, c.c_char_p, POINTER],
+    "ingot_kernel_release": [None, POINTER],
+    "ingot_kernel_call": [POINTER, POINTER, POINTER, c.c_size_t, POINTER],
+}
+
+
+class IngotError(Exception):
+    """A failure that the library reported."""
+
+
+class Handle:
+    """Owns an object of the C API, and keeps alive the tensors that it views."""
+
+    def __init__(self, pointer: c.c_void_p, release: Any) -> None:
+        self.pointer = pointer
+        self.tensors: tuple[torch.Tensor, ...] = ()
+        weakref.finalize(self, release, pointer)
+
+
+Value: TypeAlias = torch.Tensor | Handle | int | float
+
+
+class Ingot:
+    """The library, and one device."""
+
+    def __init__(self, library: Path, device: str) -> None:
+        self.api = c.CDLL(str(library.resolve()))
+        for name, (result, *parameters) in SIGNATURES.items():
+            function = getattr(self.api, name)
+            function.restype, function.argtypes = result, parameters
+        self.device = self._create(
+            "device", self.api.ingot_device_open, device.encode()
+        )
+
+    def check(self, error: int | None) -> None:
+        if error:
+            message = self.api.ingot_error_message(error).decode(errors="replace")
+            self.api.ingot_error_release(error)
+            raise IngotError(message)
+
+    def description(self) -> str:
+        return str(self.api.ingot_device_description(self.device.pointer).decode())
+
+    def launches(self) -> int:
+        return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_LAUNCHES))
+
+    def wait(self) -> None:
+        self.check(self.api.ingot_device_wait(self.device.pointer))
+
+    def kernel(self, path: Path, name: str) -> Handle:
+        source = path.read_bytes()
+        program = self._create(
+            "program",
+            self.api.ingot_compile,
+            source,
+            len(source),
+            bytes(path),
+            self.device.pointer,
+        )
+        return self._create(
+            "kernel", self.api.ingot_program_kernel, program.pointer, name.encode()
+        )
+
+    def view(self, tensor: torch.Tensor) -> Handle:
+        layout = Layout(
+            format=FORMATS["dense"],
+            dtype=DTYPES[tensor.dtype],
+            rank=tensor.dim(),
+            shape=tuple(tensor.shape),
+            strides=tuple(tensor.stride()),
+            data=tensor.data_ptr(),
+        )
+        return self._view(layout, tensor)
+
+    def view_sparse(
+        self,
+        format_name: str,
+        shape: tuple[int, int],
+        major: torch.Tensor,
+        minor: torch.Tensor,
+        values: torch.Tensor,
+    ) -> Handle:
+        """The three tensors are contiguous vectors."""
+        layout = Layout(
+            format=FORMATS[format_name],
+            dtype=DTYPES[values.dtype],
+            rank=2,
+            shape=shape,
+            data=values.data_ptr(),
+            entries=values.numel(),
+            major=major.data_ptr(),
+            minor=minor.data_ptr(),
+            major_dtype=DTYPES[major.dtype],
+            minor_dtype=DTYPES[minor.dtype],
+        )
+        return self._view(layout, major, minor, values)
+
+    def _view(self, layout: Layout, *tensors: torch.Tensor) -> Handle:
+        array = self._create("array", self.api.ingot_array_view, c.byref(layout))
+        array.tensors = tensors
+        return array
+
+    def _create(self, kind: str, function: Any, *arguments: Any) -> Handle:
+        pointer = c.c_void_p()
+        self.check(function(*arguments, c.byref(pointer)))
+        return Handle(pointer, getattr(self.api, f"ingot_{kind}_release"))
+
+
+class Call:
+    """A kernel with its arguments already in C form, so that calling it is cheap."""
+
+    def __init__(self, ingot: Ingot, kernel: Handle, *values: Value) -> None:
+        self._ingot = ingot
+        self._kernel = kernel
+        self._arrays: list[Handle] = []
+        self._arguments = (Argument * len(values))(*map(self._convert, values))
+
+    def __call__(self) -> None:
+        self._ingot.check(
+            self._ingot.api.ingot_kernel_call(
+                self._kernel.pointer, self._arguments, len(self._arguments), None
+            )
+        )
+
+    def run_as_one_launch(self) -> None:
+        """Makes the call and waits for it. It must fuse into a single launch."""
+        before = self._ingot.launches()
+        self()
+        self._ingot.wait()
+        launches = self._ingot.launches() - before
+        if launches != 1:
+            raise AssertionError(f"the call made {launches} launches, not 1")
+
+    def _convert(self, value: Value) -> Argument:
+        if isinstance(value, int):
+            return Argument(None, VALUE_INT, Payload(integer=value))
+        if isinstance(value, float):
+            return Argument(None, VALUE_FLOAT, Payload(real=value))
+        array = value if isinstance(value, Handle) else self._ingot.view(value)
+        self._arrays.append(array)
+        return Argument(None, VALUE_ARRAY, Payload(array=array.pointer.value))

@@ -1,0 +1,63 @@
+"""Results, as a table and as JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    ms: float
+    note: str = ""
+    # The least ratio of the peer's time to Ingot's that meets the target, if any.
+    target: float | None = None
+    # False if Ingot's answer was less accurate, so that its speed does not count.
+    is_comparable: bool = True
+
+
+@dataclass(frozen=True)
+class Result:
+    """Ingot's time for a case, and its peers'."""
+
+    ms: float
+    note: str
+    peers: list[Peer]
+
+    def ratio(self, peer: Peer) -> float:
+        return peer.ms / self.ms
+
+    def meets_target(self, peer: Peer) -> bool | None:
+        if peer.target is None:
+            return None
+        return peer.is_comparable and self.ratio(peer) >= peer.target
+
+
+ROW = "{:<18}{:<15}{:>9}{:>9}{:>9}  {:<8}{}"
+HEADER = ROW.format("case", "", "ms", "ratio", "target", "", "").rstrip()
+LEGEND = "A ratio is the peer's time over Ingot's: above 1, Ingot is faster."
+
+
+def format_rows(case: str, result: Result) -> str:
+    rows = [ROW.format(case, "Ingot", f"{result.ms:.4f}", "", "", "", result.note)]
+    for peer in result.peers:
+        verdict = {None: "", True: "met", False: "MISSED"}[result.meets_target(peer)]
+        rows.append(
+            ROW.format(
+                "",
+                peer.name,
+                f"{peer.ms:.4f}",
+                f"{result.ratio(peer):.3f}x",
+                "" if peer.target is None else f"{peer.target:.2f}x",
+                verdict,
+                peer.note + ("" if peer.is_comparable else "; more accurate"),
+            )
+        )
+    return "\n".join(row.rstrip() for row in rows)
+
+
+def to_json(result: Result) -> dict[str, Any]:
+    peers = [
+        asdict(peer) | {"ratio": result.ratio(peer), "met": result.meets_target(peer)}
+        for peer in result.peers
+    ]
+    return {"ms": result.ms, "note": result.note, "peers": peers}

@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+"""Checks Ingot's results, then times it beside its peers on one GPU.
+
+Needs NumPy, SciPy, PyTorch and CuPy. Exits with 1 if a case could not run or gave a
+wrong result. A missed target is shown in the table, and does not change the status.
+"""
+
+import argparse
+import json
+import re
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import report
+
+ROOT = Path(__file__).resolve().parent.parent
+# In an unpacked archive, and in a checkout.
+LIBRARIES = [ROOT / "lib" / "libingot.so", ROOT / "build" / "lib" / "libingot.so"]
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "cases",
+        nargs="*",
+        metavar="case",
+        help="a case, or the start of several: adam, descend, lorenz (default: all)",
+    )
+    parser.add_argument(
+        "--library",
+        type=Path,
+        default=next(filter(Path.exists, LIBRARIES), LIBRARIES[-1]),
+        help="the path of libingot.so (default: %(default)s)",
+    )
+    parser.add_argument("--device", default="cuda", help="cuda (default) or cuda:N")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="also write the results to FILE"
+    )
+    parser.add_argument(
+        "--torch-compile",
+        action="store_true",
+        help="also time torch.compile, which is slow to start",
+    )
+    return parser
+
+
+def main() -> int:
+    parser = make_parser()
+    options = parser.parse_args()
+    if not re.fullmatch(r"cuda(:\d+)?", options.device):
+        parser.error("the peers run on a GPU, so --device must be cuda or cuda:N")
+
+    # Imported here, so that --help works without PyTorch and CuPy.
+    try:
+        import cupy
+        import torch
+
+        from binding import Ingot, IngotError
+        from cases import CASES
+        from measure import Bench
+    except ImportError as error:
+        sys.exit(f"error: the benchmarks need NumPy, SciPy, PyTorch and CuPy: {error}")
+
+    for prefix in options.cases:
+        if not any(name.startswith(prefix) for name in CASES):
+            parser.error(f"unknown case '{prefix}'; there are {', '.join(CASES)}")
+    selected = [name for name in CASES if name.startswith(tuple(options.cases) or "")]
+
+    try:
+        bench = Bench(Ingot(options.library, options.device), options.torch_compile)
+    except (OSError, IngotError) as error:
+        sys.exit(f"error: {error}")
+    ordinal = int(options.device.partition(":")[2] or 0)
+    torch.cuda.set_device(ordinal)
+    cupy.cuda.Device(ordinal).use()
+
+    device = bench.ingot.description()
+    versions = f"PyTorch {torch.__version__}, CuPy {cupy.__version__}"
+    print(f"{device}; {versions}\n{report.LEGEND}\n\n{report.HEADER}", flush=True)
+    records: dict[str, dict[str, Any]] = {}
+    for name in selected:
+        torch.manual_seed(0)
+        try:
+            result = CASES[name](bench)
+        except Exception as error:
+            if not isinstance(error, (AssertionError, IngotError)):
+                traceback.print_exc()
+            print(f"{name:<18}FAILED: {error}", flush=True)
+            records[name] = {"error": str(error)}
+        else:
+            print(report.format_rows(name, result), flush=True)
+            records[name] = report.to_json(result)
+
+    if options.json:
+        document = {"device": device, "versions": versions, "cases": records}
+        options.json.write_text(json.dumps(document, indent=2) + "\n")
+    return int(any("error" in record for record in records.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
