@@ -1,10 +1,9 @@
-# Static archives come first, so that `ingot` runs where these are not installed.
-find_library(INGOT_ZLIB NAMES libz.a z REQUIRED)
-find_library(INGOT_MINIZIP NAMES libminizip.a minizip REQUIRED)
-find_path(INGOT_MINIZIP_INCLUDE minizip/unzip.h REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(INGOT_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
-mark_as_advanced(INGOT_ZLIB INGOT_MINIZIP INGOT_MINIZIP_INCLUDE
-  INGOT_FAST_FLOAT_INCLUDE)
+# Debian's CMake package for libzip also demands that its tools be installed.
+find_library(INGOT_LIBZIP zip REQUIRED)
+find_path(INGOT_LIBZIP_INCLUDE zipconf.h REQUIRED)
+mark_as_advanced(INGOT_FAST_FLOAT_INCLUDE INGOT_LIBZIP INGOT_LIBZIP_INCLUDE)
 
 add_library(IngotIO STATIC
   Convert.cpp
@@ -20,6 +19,6 @@ add_library(IngotIO STATIC
   Sparse.cpp
   Zip.cpp)
 target_include_directories(IngotIO SYSTEM
-  PUBLIC "${INGOT_MINIZIP_INCLUDE}"
+  PUBLIC "${INGOT_LIBZIP_INCLUDE}"
   PRIVATE "${INGOT_FAST_FLOAT_INCLUDE}")
-target_link_libraries(IngotIO PUBLIC "${INGOT_MINIZIP}" "${INGOT_ZLIB}")
+target_link_libraries(IngotIO PUBLIC "${INGOT_LIBZIP}" ZLIB::ZLIB)

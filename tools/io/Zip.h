@@ -5,21 +5,22 @@
 
 #include "tools/io/Input.h"
 
+struct zip;
+
 namespace ingot::io {
 
 class ZipArchive {
 public:
   explicit ZipArchive(const std::string &path);
 
-  const std::vector<std::string> &getNames() const { return names; }
+  std::vector<std::string> getNames() const;
 
-  /// Opens the member that getNames() lists at `index`. Only one may be open at
-  /// a time. Reading its last byte verifies its checksum.
+  /// Opens the member that getNames() lists at `index`. It must not outlive the
+  /// archive. Reading past its end verifies its checksum.
   std::unique_ptr<Input> open(size_t index);
 
 private:
-  std::unique_ptr<void, int (*)(void *)> archive;
-  std::vector<std::string> names;
+  std::unique_ptr<zip, void (*)(zip *)> archive;
 };
 
 } // namespace ingot::io

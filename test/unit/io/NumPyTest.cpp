@@ -8,7 +8,7 @@
 #include "test/unit/io/Fixture.h"
 
 #include <map>
-#include <minizip/zip.h>
+#include <zip.h>
 
 namespace ingot::io {
 namespace {
@@ -43,16 +43,16 @@ std::string errorIn(const std::string &bytes) {
   return readError(writeFile("a.npy", bytes));
 }
 
-std::string writeArchive(const Members &members, int method = Z_DEFLATED) {
-  zipFile archive = zipOpen64("a.npz", APPEND_STATUS_CREATE);
+std::string writeArchive(const Members &members, int method = ZIP_CM_DEFLATE) {
+  zip_t *archive = zip_open("a.npz", ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   for (const auto &[name, bytes] : members) {
-    zipOpenNewFileInZip64(archive, (name + ".npy").c_str(), nullptr, nullptr, 0,
-                          nullptr, 0, nullptr, method, Z_DEFAULT_COMPRESSION,
-                          /*zip64=*/1);
-    zipWriteInFileInZip(archive, bytes.data(), bytes.size());
-    zipCloseFileInZip(archive);
+    zip_source_t *source =
+        zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
+    zip_int64_t index =
+        zip_file_add(archive, (name + ".npy").c_str(), source, 0);
+    zip_set_file_compression(archive, index, method, 0);
   }
-  zipClose(archive, nullptr);
+  EXPECT_EQ(zip_close(archive), 0);
   return "a.npz";
 }
 
@@ -148,7 +148,8 @@ TEST_F(Npz, PicksAnArrayByName) {
             "a.npz: there is no array 'z'; the archive holds 'x', 'y'");
   EXPECT_THAT(numbers(readArray(writeArchive({{"x", integers({1})}})).values),
               ElementsAre(1));
-  EXPECT_EQ(readError(writeArchive({})), "a.npz: the archive holds no arrays");
+  EXPECT_EQ(readError(writeFile("a.npz", "PK\5\6" + std::string(18, '\0'))),
+            "a.npz: the archive holds no arrays");
 }
 
 TEST_F(Npz, CanonicalisesASparseMatrix) {
@@ -185,12 +186,12 @@ TEST_F(Npz, RefusesAMalformedSparseMatrix) {
 
 TEST_F(Npz, NoticesDamage) {
   std::string whole =
-      readText(writeArchive({{"x", npy("|u1", "4,", "data")}}, /*method=*/0));
+      readText(writeArchive({{"x", npy("|u1", "4,", "data")}}, ZIP_CM_STORE));
   EXPECT_THAT(readError(writeFile("a.npz", whole.substr(0, whole.size() - 30))),
               HasSubstr("cut off"));
   whole[whole.find("data")] = 'D';
   EXPECT_THAT(readError(writeFile("a.npz", whole)),
-              HasSubstr("checksum does not match"));
+              HasSubstr("the archive is damaged: CRC"));
   EXPECT_THAT(readError(writeFile("a.npz", integers({1}))),
               HasSubstr("not a zip archive"));
 }
