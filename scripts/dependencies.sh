@@ -10,12 +10,12 @@ apt_toolchain=(
   libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools clang-22 lld-22
   cmake ninja-build ccache python3-venv
   libboost-context-dev libcli11-dev libfast-float-dev libgmock-dev libgtest-dev
-  libminizip-dev libzstd-dev zlib1g-dev
+  libzip-dev libzstd-dev zlib1g-dev
 )
 conda_toolchain=(
   mlir=22.1 llvmdev=22.1 clangxx=22.1 clang-tools=22.1 lld=22.1
-  cmake ninja ccache python pip patchelf xz
-  libboost-devel cli11 fast_float gmock gtest libxml2-devel minizip zstd zlib
+  cmake ninja ccache python=3.12 pip patchelf xz
+  libboost-devel cli11 fast_float gtest libxml2-devel libzip zstd zlib
 )
 # NVIDIA's own wheel, which holds both libdevice and ptxas.
 cuda_wheel=nvidia-cuda-nvcc-cu12==12.9.86
@@ -76,20 +76,19 @@ apt_has_llvm() {
 }
 
 create_conda_environment() {
-  local conda
+  local conda advice="Install micromamba or conda and run this again."
   for conda in micromamba mamba conda; do
     have "$conda" || continue
     say "apt has no LLVM 22; installing it from conda-forge into $conda_prefix"
-    if ! "$conda" create -y -q -p "$conda_prefix" --override-channels \
-      -c conda-forge "${conda_toolchain[@]}" >&2; then
-      rm -rf "$conda_prefix"
-      die "$conda could not install the toolchain"
-    fi
-    return
+    "$conda" create -y -p "$conda_prefix" --override-channels -c conda-forge \
+      "${conda_toolchain[@]}" >&2 && return
+    rm -rf "$conda_prefix"
+    advice="Mend the fault that $conda reports above and run this again."
+    break
   done
-  die "Ingot needs LLVM and MLIR 22, and no package manager here offers them.
-Install micromamba or conda and run this again. Or install your system's
-equivalents of these Debian packages, and build with CMake:
+  die "Ingot needs LLVM and MLIR 22, which apt does not offer here.
+$advice
+Or install your system's equivalents of these Debian packages, and use CMake:
   ${apt_toolchain[*]}
   cmake -B build -G Ninja -DMLIR_DIR=LLVM_PREFIX/lib/cmake/mlir && ninja -C build"
 }
@@ -100,7 +99,7 @@ need_toolchain() {
     export PATH=$conda_prefix/bin:$PATH
     cmake_options+=("-DCMAKE_PREFIX_PATH=$conda_prefix"
       "-DMLIR_DIR=$conda_prefix/lib/cmake/mlir"
-      "-DCMAKE_BUILD_RPATH=$conda_prefix/lib"
+      "-DCMAKE_BUILD_RPATH=$conda_prefix/lib" -DBoost_USE_STATIC_LIBS=OFF
       -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
   else
     need_packages "${apt_toolchain[@]}"

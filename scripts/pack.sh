@@ -15,29 +15,25 @@ trap 'rm -rf "$stage"' EXIT
 pack=$stage/ingot-pack
 mkdir -p "$pack"/{bin,lib,python}
 
+# Brings every shared library that the binary uses but the C and C++ runtimes,
+# which have to be the host's for its NVIDIA driver to load.
 add_binary() {
-  local copy=$pack/$2/${1##*/}
+  local copy=$pack/$2/${1##*/} name path
   strip -o "$copy" "$1"
   # Debian's LLVM tools name Z3 without using it.
   patchelf --remove-needed libz3.so.4 "$copy"
   patchelf --set-rpath '$ORIGIN/../lib' "$copy"
-}
-
-add_binary "$build/lib/libingot.so" lib
-for program in "$build"/bin/{ingot,ingot-*,FileCheck,not,split-file}; do
-  [[ ! -x $program || $program == */ingot-opt ]] || add_binary "$program" bin
-done
-
-# Bring every shared library but the C and C++ runtimes, which have to be the
-# host's for its NVIDIA driver to load.
-for original in "$build/lib/libingot.so" "$build"/bin/{ingot,FileCheck}; do
   while read -r name _ path _; do
     case $name in
     libc.so* | libm.so* | libmvec.so* | libdl.so* | libpthread.so* | librt.so*) ;;
-    libstdc++.so* | libgcc_s.so* | libingot.so | libz3.so*) ;;
-    *) cp -L "$path" "$pack/lib/$name" ;;
+    libstdc++.so* | libgcc_s.so* | libz3.so* | /*) ;;
+    *) [[ -e $pack/lib/$name ]] || add_binary "${path%/*}/$name" lib ;;
     esac
-  done < <(ldd "$original" | grep ' => /')
+  done < <(ldd "$1" | grep ' => /')
+}
+
+for program in "$build"/bin/{ingot,ingot-*,FileCheck,not,split-file}; do
+  [[ ! -x $program || $program == */ingot-opt ]] || add_binary "$program" bin
 done
 
 newest_version() {

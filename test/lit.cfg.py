@@ -8,6 +8,9 @@ lit's own substitutions, a test may use:
   %ptxas     assembles PTX from a file or standard input, and prints the report
   %device    under e2e/, which runs once per device: cpu, sim or cuda
   %root, %examples, %docs
+
+The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
+no-gpu, and ingot-opt, which the archive of `./dev pack` leaves out.
 """
 
 import os
@@ -32,6 +35,8 @@ config.suffixes = [".ing", ".mlir", ".test", ".py"]
 # unit/ is a suite of its own, which also runs the programs built from api/.
 config.excludes = ["Inputs", "__pycache__", "api", "lit.cfg.py", "support"]
 config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
+if (build / "bin" / "ingot-opt").exists():
+    config.available_features.add("ingot-opt")
 
 config.environment["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(support), os.environ.get("PYTHONPATH")])

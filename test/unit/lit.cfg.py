@@ -14,4 +14,4 @@ build = lit_setup.set_up_environment(config, lit_config)
 config.name = "Ingot-Unit"
 config.test_format = lit.formats.GoogleTest(".", "-tests")
 config.test_source_root = str(build / "bin")
-config.test_exec_root = str(build / "test" / "unit")
+config.test_exec_root = str(build)

@@ -30,7 +30,7 @@ public:
   }
   std::string make_positionals(const CLI::App *) const override { return ""; }
   std::string make_footer(const CLI::App *app) const override {
-    return "\n" + app->get_footer() + "\n";
+    return app->get_footer() + "\n";
   }
 
 private:
