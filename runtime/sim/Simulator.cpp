@@ -15,11 +15,11 @@
 
 #include "runtime/HostDevice.h"
 #include "runtime/Message.h"
+#include "runtime/sim/FiberStack.h"
 #include "runtime/sim/MemoryMap.h"
 #include "runtime/sim/Poison.h"
 
 #include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
 
 #include <algorithm>
 #include <csetjmp>
@@ -30,9 +30,6 @@ namespace ingot::rt {
 namespace {
 
 using Fiber = boost::context::fiber;
-
-/// Above the 512 KiB that a GPU allows a thread. Untouched pages cost nothing.
-constexpr size_t FiberStackBytes = size_t{1} << 20;
 
 enum class Waiting : uint8_t { No, AtBarrier, AtShuffle };
 
@@ -134,18 +131,16 @@ Simulator::~Simulator() {
 /// A fiber plays the same thread of every block, so its stack is made once.
 void Simulator::startFibers() {
   for (Thread &thread : threads) {
-    thread.other =
-        Fiber(std::allocator_arg,
-              boost::context::protected_fixedsize_stack(FiberStackBytes),
-              [this, &thread](Fiber &&scheduler) {
-                thread.other = std::move(scheduler);
-                while (!isStopping) {
-                  runThread(thread);
-                  if (!isStopping)
-                    thread.other = std::move(thread.other).resume();
-                }
-                return std::move(thread.other);
-              });
+    thread.other = Fiber(std::allocator_arg, FiberStack(),
+                         [this, &thread](Fiber &&scheduler) {
+                           thread.other = std::move(scheduler);
+                           while (!isStopping) {
+                             runThread(thread);
+                             if (!isStopping)
+                               thread.other = std::move(thread.other).resume();
+                           }
+                           return std::move(thread.other);
+                         });
   }
 }
 

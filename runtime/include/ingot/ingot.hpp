@@ -132,8 +132,7 @@ using KernelHandle =
 /// A shape or strides: `{rows, cols}` of any integer types, or a range.
 class Extents {
 public:
-  template <std::integral... T>
-  Extents(T... values) : values{to_i64(values)...} {}
+  template <std::integral... T> Extents(T... list) : values{to_i64(list)...} {}
 
   template <std::ranges::input_range R>
     requires std::integral<std::ranges::range_value_t<R>>
