@@ -49,7 +49,7 @@ def quote(*words):
 
 config.substitutions += [
     ("%python", quote(sys.executable)),
-    (r"%exit-(\d+)", quote("sh", support / "expect-exit.sh") + r" \1"),
+    ("%exit-", quote("sh", support / "expect-exit.sh") + " "),
     ("%ptxas", quote(sys.executable, support / "ptxas.py")),
     ("%root", quote(tests.parent)),
     ("%examples", quote(tests.parent / "examples")),

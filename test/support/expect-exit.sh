@@ -5,7 +5,7 @@ expected=$1
 shift
 "$@"
 actual=$?
-if [ "$actual" -ne "$expected" ]; then
+if [ "$actual" != "$expected" ]; then
   echo "$1 exited with status $actual, not $expected" >&2
   exit 1
 fi
