@@ -17,11 +17,10 @@ foreach(tool FileCheck not split-file)
     "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${tool}" SYMBOLIC)
 endforeach()
 
+# For those who build without ./dev: ctest --test-dir build/test
+enable_testing()
 find_program(INGOT_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/.deps/venv/bin"
   DOC "A Python that has the packages of test/requirements.txt")
-add_custom_target(check-ingot
+add_test(NAME lit
   COMMAND "${INGOT_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/support/run_tests.py"
-    "-Dbuild=${PROJECT_BINARY_DIR}"
-  USES_TERMINAL VERBATIM)
-add_dependencies(check-ingot ingot-driver ingot-opt ingot-api-tests
-  ingot-io-tests ingot-runtime-tests)
+    "-Dbuild=${PROJECT_BINARY_DIR}")
