@@ -18,8 +18,9 @@ static std::optional<int> parseGpuOrdinal(std::string_view name) {
     return std::nullopt;
   name.remove_prefix(Prefix.size());
   int ordinal = 0;
-  const char *end = name.data() + name.size();
-  auto [stop, error] = std::from_chars(name.data(), end, ordinal);
+  const char *begin = name.data();
+  const char *end = begin + name.size();
+  auto [stop, error] = std::from_chars(begin, end, ordinal);
   if (error != std::errc() || stop != end || name.starts_with('-'))
     return std::nullopt;
   return ordinal;
