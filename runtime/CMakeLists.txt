@@ -4,7 +4,9 @@
 find_package(Threads REQUIRED)
 
 # Linked statically, so that a built Ingot does not need Boost.
-set(Boost_USE_STATIC_LIBS ON)
+if(NOT DEFINED Boost_USE_STATIC_LIBS)
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
 add_library(IngotRuntime STATIC

@@ -1,0 +1,41 @@
+add_subdirectory(lower)
+
+ingot_add_mlir_library(IngotCodegen
+  SOURCES
+    Compilation.cpp
+    Explain.cpp
+    Pipeline.cpp
+    Target.cpp
+    api/Api.cpp
+    api/Evaluate.cpp
+    api/Kernel.cpp
+    api/Program.cpp
+    api/StoredModule.cpp
+    api/TypeMapping.cpp
+    backend/HostCode.cpp
+    backend/LLVMModule.cpp
+    backend/Ptx.cpp
+    backend/Ptxas.cpp
+  LINK
+    IngotFrontend
+    IngotLowering
+    MLIRBuiltinToLLVMIRTranslation
+    MLIRLLVMToLLVMIRTranslation
+    MLIRNVVMToLLVMIRTranslation
+    MLIRParser)
+
+add_library(IngotLibdevice OBJECT backend/Libdevice.cpp)
+target_compile_definitions(IngotLibdevice PRIVATE INGOT_LIBDEVICE="${INGOT_LIBDEVICE}")
+set_source_files_properties(backend/Libdevice.cpp PROPERTIES
+  OBJECT_DEPENDS "${INGOT_LIBDEVICE}")
+
+# The whole C API. LLVM and MLIR are linked in once, with their symbols hidden,
+# so that the library can share a process with another copy of them.
+add_library(Ingot SHARED $<TARGET_OBJECTS:IngotLibdevice>)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+set_target_properties(Ingot PROPERTIES OUTPUT_NAME ingot LINK_DEPENDS "${exports}")
+target_include_directories(Ingot PUBLIC "${PROJECT_SOURCE_DIR}/runtime/include")
+target_link_libraries(Ingot PRIVATE
+  "$<LINK_LIBRARY:WHOLE_ARCHIVE,IngotCodegen,IngotRuntime>")
+target_link_options(Ingot PRIVATE
+  "LINKER:--version-script=${exports}" LINKER:--no-undefined)

@@ -1,0 +1,272 @@
+//===- Explain.cpp - What a kernel's call would do ------------------------===//
+
+#include "codegen/Explain.h"
+
+#include "codegen/backend/Ptxas.h"
+#include "dialects/fuse/FuseOps.h"
+#include "passes/schedule/Outline.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::codegen;
+namespace json = llvm::json;
+
+namespace {
+struct VariantReport {
+  std::string symbol, name, guard;
+  int64_t lanes = 1;
+  std::optional<Assembly::Usage> usage;
+  std::optional<rt::CallPlan::Launch> chosen;
+};
+
+struct LaunchReport {
+  std::string space, apart;
+  std::set<unsigned> lines;
+  std::vector<std::string> reads, writes;
+  /// Counts the accesses that differ from each point to every other.
+  int64_t bytesPerPoint = 0;
+  std::vector<VariantReport> variants;
+};
+
+struct Report {
+  std::string kernel, target;
+  std::vector<LaunchReport> launches;
+  /// Unknown if it depends on sizes that were not given.
+  std::optional<int64_t> workspaceBytes;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Reading the IR
+//===----------------------------------------------------------------------===//
+
+static std::string nameBuffer(Value buffer,
+                              ArrayRef<host::ParameterAttr> parameters) {
+  if (auto input = buffer.getDefiningOp<host::InputOp>())
+    return parameters[input.getSlot()].getName().str();
+  if (auto output = buffer.getDefiningOp<host::OutputOp>())
+    return parameters[output.getSlot()].getName().str();
+  return "workspace";
+}
+
+static bool variesAlongEveryAxis(fuse::MapOp map, ValueRange indices) {
+  SetVector<Value> inputs(indices.begin(), indices.end());
+  for (size_t next = 0; next < inputs.size(); ++next)
+    if (Operation *op = inputs[next].getDefiningOp();
+        op && map->isProperAncestor(op))
+      inputs.insert_range(op->getOperands());
+  if (map.getFormat() && inputs.contains(map.getPoint().back()))
+    return true;
+  return llvm::all_of(llvm::zip(map.getPoint(), map.getExtents()),
+                      [&](auto axis) {
+                        return inputs.contains(std::get<0>(axis)) ||
+                               isOneInteger(std::get<1>(axis));
+                      });
+}
+
+/// The line of the kernel itself, not of a function that it calls.
+static std::optional<unsigned> getOutermostLine(Location location) {
+  while (auto call = dyn_cast<CallSiteLoc>(location))
+    location = call.getCaller();
+  auto place = dyn_cast<FileLineColLoc>(location);
+  return place ? std::optional(place.getLine()) : std::nullopt;
+}
+
+static LaunchReport describe(fuse::MapOp map,
+                             ArrayRef<host::ParameterAttr> parameters) {
+  LaunchReport launch;
+  launch.apart = map.getApart().value_or("");
+  auto addOnce = [&](std::vector<std::string> &names, Value buffer) {
+    if (std::string name = nameBuffer(buffer, parameters);
+        !llvm::is_contained(names, name))
+      names.push_back(name);
+  };
+  auto addAccess = [&](auto access, std::vector<std::string> &names) {
+    addOnce(names, access.getMemRef());
+    if (variesAlongEveryAxis(map, access.getIndices()))
+      launch.bytesPerPoint += llvm::divideCeilSigned(
+          int64_t{access.getMemRefType().getElementTypeBitWidth()}, 8);
+  };
+  map.getBody()->walk([&](Operation *op) {
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      addAccess(load, launch.reads);
+    else if (auto store = dyn_cast<memref::StoreOp>(op))
+      addAccess(store, launch.writes);
+    else if (std::optional<unsigned> line = getOutermostLine(op->getLoc());
+             line && !isa<fuse::YieldOp>(op))
+      launch.lines.insert(*line);
+  });
+  map.getLoc()->walk([&](Location location) {
+    if (std::optional<unsigned> line = getOutermostLine(location))
+      launch.lines.insert(*line);
+    return isa<FusedLoc>(location) ? WalkResult::advance() : WalkResult::skip();
+  });
+
+  if (std::optional<array::Format> format = map.getFormat()) {
+    launch.space = llvm::formatv("the entries of {0} ({1})",
+                                 nameBuffer(map.getPattern()[0], parameters),
+                                 array::stringifyFormat(*format));
+    for (Value indices :
+         map.getPattern().drop_front(*format == array::Format::Coo ? 0 : 1))
+      launch.bytesPerPoint +=
+          getElementTypeOrSelf(indices).getIntOrFloatBitWidth() / 8;
+  } else {
+    launch.space =
+        llvm::formatv("a dense space of rank {0}", map.getExtents().size());
+  }
+  return launch;
+}
+
+static llvm::StringMap<Assembly::Usage> measureUsage(Compilation &compilation) {
+  if (compilation.getTarget().kind != DeviceKind::Cuda)
+    return {};
+  // The report is useful without them, where there is no ptxas to ask.
+  std::optional<Assembly> assembly = llvm::expectedToOptional(
+      assemble(compilation.emit("ptx"), compilation.getTarget().getName()));
+  return assembly ? std::move(assembly->usage)
+                  : llvm::StringMap<Assembly::Usage>();
+}
+
+static Report makeReport(Compilation &compilation,
+                         std::optional<ArrayRef<ingot_value>> arguments) {
+  Report report{
+      compilation.getName().str(), compilation.getTarget().getName(), {}, 0};
+  compilation.advanceTo(Stage::Planned).walk([&](Operation *op) {
+    if (auto map = dyn_cast<fuse::MapOp>(op))
+      report.launches.push_back(describe(map, compilation.getParameters()));
+    else if (isa<host::WorkspaceOp>(op))
+      report.workspaceBytes.reset();
+  });
+
+  llvm::StringMap<Assembly::Usage> usage = measureUsage(compilation);
+  auto variants = llvm::to_vector(
+      compilation.advanceTo(Stage::Gpu).getOps<gpu::GPUModuleOp>());
+  rt::CallPlan plan;
+  if (arguments) {
+    plan = rt::planCall(compilation.load(), *arguments);
+    report.workspaceBytes = plan.workspaceBytes;
+  }
+  for (auto [index, module] : llvm::enumerate(variants)) {
+    VariantReport variant{
+        module.getName().str(),
+        module->getAttrOfType<StringAttr>(VariantAttr).str(),
+        module->getAttrOfType<StringAttr>(GuardAttr).str(),
+        module->getAttrOfType<IntegerAttr>(LanesAttr).getInt()};
+    if (auto found = usage.find(variant.symbol); found != usage.end())
+      variant.usage = found->second;
+    for (const rt::CallPlan::Launch &launch : plan.launches)
+      if (std::cmp_equal(launch.deviceFunction, index))
+        variant.chosen = launch;
+    int64_t launch = module->getAttrOfType<IntegerAttr>(LaunchAttr).getInt();
+    report.launches[launch].variants.push_back(std::move(variant));
+  }
+  return report;
+}
+
+//===----------------------------------------------------------------------===//
+// Printing
+//===----------------------------------------------------------------------===//
+
+static json::Value toJson(const VariantReport &variant) {
+  json::Object object{{"name", variant.name},
+                      {"symbol", variant.symbol},
+                      {"when", variant.guard},
+                      {"lanes", variant.lanes}};
+  if (variant.usage) {
+    object["registers"] = variant.usage->registers;
+    object["stack_bytes"] = variant.usage->stackBytes;
+    object["spilled_bytes"] = variant.usage->spilledBytes;
+  }
+  if (variant.chosen)
+    object["chosen"] = json::Object{{"blocks", variant.chosen->gridSize},
+                                    {"threads", variant.chosen->blockSize}};
+  return object;
+}
+
+static std::string printJson(const Report &report) {
+  json::Array details;
+  for (const LaunchReport &launch : report.launches) {
+    json::Object object{
+        {"over", launch.space},
+        {"lines", json::Array(launch.lines)},
+        {"reads", launch.reads},
+        {"writes", launch.writes},
+        {"bytes_per_point", launch.bytesPerPoint},
+        {"variants", json::Array(llvm::map_range(launch.variants, toJson))}};
+    if (!launch.apart.empty())
+      object["not_fused_because"] = launch.apart;
+    details.push_back(std::move(object));
+  }
+  return llvm::formatv(
+      "{0:2}\n",
+      json::Value(json::Object{{"kernel", report.kernel},
+                               {"target", report.target},
+                               {"launches", report.launches.size()},
+                               {"workspace_bytes", report.workspaceBytes},
+                               {"details", std::move(details)}}));
+}
+
+static std::string count(int64_t number, StringRef one, StringRef many) {
+  return llvm::formatv("{0} {1}", number, number == 1 ? one : many);
+}
+
+static void printVariant(raw_ostream &out, const VariantReport &variant) {
+  out << llvm::formatv("  {0} {1}: {2}; {3} at a time",
+                       variant.chosen ? '*' : '-', variant.name, variant.guard,
+                       count(variant.lanes, "point", "points"));
+  if (variant.usage)
+    out << llvm::formatv("; {0} registers, {1} bytes of stack, {2} spilled",
+                         variant.usage->registers, variant.usage->stackBytes,
+                         variant.usage->spilledBytes);
+  if (variant.chosen)
+    out << "\n    these arguments run it, in "
+        << count(variant.chosen->gridSize, "block", "blocks") << " of "
+        << count(variant.chosen->blockSize, "thread", "threads");
+  out << '\n';
+}
+
+static std::string printProse(const Report &report) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out << report.kernel << " on " << report.target << ": "
+      << count(std::ssize(report.launches), "launch", "launches") << ", ";
+  if (!report.workspaceBytes)
+    out << "workspace that depends on the arguments' sizes\n";
+  else if (*report.workspaceBytes == 0)
+    out << "no workspace\n";
+  else
+    out << *report.workspaceBytes << " bytes of workspace\n";
+
+  auto list = [](ArrayRef<std::string> names) {
+    return names.empty() ? "nothing" : llvm::join(names, ", ");
+  };
+  for (auto [index, launch] : llvm::enumerate(report.launches)) {
+    out << "\nlaunch " << index + 1 << ", over " << launch.space
+        << "\n  computes " << (launch.lines.size() == 1 ? "line " : "lines ");
+    llvm::interleaveComma(launch.lines, out);
+    out << "\n  reads " << list(launch.reads) << "; writes "
+        << list(launch.writes) << "; moves " << launch.bytesPerPoint
+        << " bytes a point\n";
+    if (!launch.apart.empty())
+      out << "  not fused with "
+          << (index == 0 ? "the next launch" : "the launch before") << ": "
+          << launch.apart << '\n';
+    for (const VariantReport &variant : launch.variants)
+      printVariant(out, variant);
+  }
+  return text;
+}
+
+std::string codegen::explain(Compilation &compilation, bool asJson,
+                             std::optional<ArrayRef<ingot_value>> arguments) {
+  Report report = makeReport(compilation, arguments);
+  return asJson ? printJson(report) : printProse(report);
+}

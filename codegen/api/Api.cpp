@@ -1,0 +1,164 @@
+//===- Api.cpp - The half of the C API that compiles ----------------------===//
+
+#include "codegen/api/Evaluate.h"
+#include "codegen/api/Program.h"
+#include "runtime/Error.h"
+#include "runtime/RefCounted.h"
+
+using namespace ingot;
+using rt::guard;
+using rt::requireNonNull;
+
+// The handles' names are those of the C API.
+// NOLINTBEGIN(readability-identifier-naming)
+struct ingot_program : rt::RefCounted, codegen::Program {
+  using Program::Program;
+};
+
+struct ingot_kernel : rt::RefCounted {
+  rt::Ref<ingot_program> program;
+  /// Set if this is a copy with declared types, which the program lacks.
+  std::unique_ptr<codegen::Kernel> copy;
+  codegen::Kernel *kernel = nullptr;
+};
+// NOLINTEND(readability-identifier-naming)
+
+static llvm::ArrayRef<ingot_argument>
+getArguments(const ingot_kernel *kernel, const ingot_argument *arguments,
+             size_t count) {
+  requireNonNull(kernel, "kernel");
+  if (count != 0)
+    requireNonNull(arguments, "arguments");
+  return {arguments, count};
+}
+
+ingot_error *ingot_compile(const char *source, size_t size,
+                           const char *file_name, ingot_device *device,
+                           ingot_program **program) {
+  return guard([&] {
+    requireNonNull(source, "source");
+    requireNonNull(program, "program");
+    *program = new ingot_program(file_name ? file_name : "<source>",
+                                 {source, size}, device);
+  });
+}
+
+void ingot_program_retain(ingot_program *program) {
+  if (program)
+    program->retain();
+}
+
+void ingot_program_release(ingot_program *program) {
+  if (program)
+    program->release();
+}
+
+size_t ingot_program_kernel_count(const ingot_program *program) {
+  return program ? program->getKernels().size() : 0;
+}
+
+const char *ingot_program_kernel_name(const ingot_program *program,
+                                      size_t index) {
+  if (index >= ingot_program_kernel_count(program))
+    return nullptr;
+  return program->getKernels()[index]->getName().c_str();
+}
+
+ingot_error *ingot_program_kernel(ingot_program *program, const char *name,
+                                  ingot_kernel **kernel) {
+  return guard([&] {
+    requireNonNull(program, "program");
+    requireNonNull(kernel, "kernel");
+    auto handle = rt::Ref<ingot_kernel>::make();
+    handle->program = rt::Ref(*program);
+    handle->kernel = &program->findKernel(name);
+    *kernel = handle.take();
+  });
+}
+
+void ingot_kernel_retain(ingot_kernel *kernel) {
+  if (kernel)
+    kernel->retain();
+}
+
+void ingot_kernel_release(ingot_kernel *kernel) {
+  if (kernel)
+    kernel->release();
+}
+
+ingot_error *ingot_kernel_declare(const ingot_kernel *kernel,
+                                  const char *declaration,
+                                  ingot_kernel **declared) {
+  return guard([&] {
+    requireNonNull(kernel, "kernel");
+    requireNonNull(declaration, "declaration");
+    requireNonNull(declared, "declared");
+    auto handle = rt::Ref<ingot_kernel>::make();
+    handle->program = rt::Ref(*kernel->program);
+    handle->copy = kernel->kernel->declare(declaration);
+    handle->kernel = handle->copy.get();
+    *declared = handle.take();
+  });
+}
+
+size_t ingot_kernel_parameter_count(const ingot_kernel *kernel) {
+  return kernel ? kernel->kernel->getParameters().size() : 0;
+}
+
+const ingot_parameter *ingot_kernel_parameter(const ingot_kernel *kernel,
+                                              size_t index) {
+  if (index >= ingot_kernel_parameter_count(kernel))
+    return nullptr;
+  return &kernel->kernel->getParameters()[index];
+}
+
+ingot_error *ingot_kernel_call(ingot_kernel *kernel,
+                               const ingot_argument *arguments, size_t count,
+                               void *stream) {
+  return guard([&] {
+    llvm::ArrayRef<ingot_argument> given =
+        getArguments(kernel, arguments, count);
+    kernel->kernel->call(given, stream);
+  });
+}
+
+ingot_error *ingot_kernel_emit(ingot_kernel *kernel, const char *stage,
+                               const char *target,
+                               const ingot_argument *arguments, size_t count,
+                               ingot_text *text) {
+  return guard([&] {
+    llvm::ArrayRef<ingot_argument> given =
+        getArguments(kernel, arguments, count);
+    requireNonNull(stage, "stage");
+    requireNonNull(text, "text");
+    *text = rt::makeText(kernel->kernel->emit(stage, target, given));
+  });
+}
+
+ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int as_json,
+                                  const char *target,
+                                  const ingot_argument *arguments, size_t count,
+                                  ingot_text *text) {
+  return guard([&] {
+    llvm::ArrayRef<ingot_argument> given =
+        getArguments(kernel, arguments, count);
+    requireNonNull(text, "text");
+    *text = rt::makeText(kernel->kernel->explain(as_json != 0, target, given));
+  });
+}
+
+ingot_error *ingot_evaluate(const char *expression, const char *label,
+                            ingot_device *device, ingot_value *value) {
+  return guard([&] {
+    requireNonNull(expression, "expression");
+    requireNonNull(device, "device");
+    requireNonNull(value, "value");
+    *value =
+        codegen::evaluate(expression, label ? label : "<expression>", device);
+  });
+}
+
+void ingot_value_release(ingot_value *value) {
+  if (value)
+    codegen::releaseValue(*value);
+}

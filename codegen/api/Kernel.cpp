@@ -1,0 +1,299 @@
+//===- Kernel.cpp - A generic kernel, and its specialisations -------------===//
+
+#include "codegen/api/Kernel.h"
+
+#include "codegen/Explain.h"
+#include "codegen/api/TypeMapping.h"
+#include "frontend/Diagnostics.h"
+#include "frontend/Frontend.h"
+#include "runtime/DeviceInfo.h"
+#include "runtime/Message.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::codegen;
+
+struct Kernel::Specialization {
+  Specialization(Session &session, OwningOpRef<ModuleOp> module, Target target)
+      : compilation(session, std::move(module), target) {}
+
+  /// The arguments of the compiled code, which has no parameter for a string.
+  Values select(const Values &values) const {
+    Values selected;
+    for (auto [index, fallback] : sources)
+      selected.push_back(
+          values[index].kind == INGOT_VALUE_NONE ? fallback : values[index]);
+    return selected;
+  }
+
+  Compilation compilation;
+  /// For each compiled parameter, the kernel's parameter and its default.
+  SmallVector<std::pair<size_t, ingot_value>> sources;
+  std::optional<rt::Executable> executable;
+};
+
+//===----------------------------------------------------------------------===//
+// Parameters
+//===----------------------------------------------------------------------===//
+
+static void setType(ingot_parameter &parameter,
+                    const frontend::ast::TypeName &type) {
+  parameter.has_type = 1;
+  parameter.format = toFormat(type.format);
+  parameter.dtype = toDtype(type.element);
+  parameter.rank = static_cast<int32_t>(type.sizes.size());
+}
+
+Kernel::Kernel(Session &session, ingot_device *device,
+               const frontend::ast::Module &program,
+               const frontend::ast::Function &definition)
+    : session(session), device(device), program(&program),
+      definition(&definition), name(definition.name.text),
+      declared(definition.parameters.size()) {
+  for (const frontend::ast::Parameter &parameter : definition.parameters) {
+    parameters.push_back({parameter.name.text.c_str(),
+                          toAccess(parameter.access),
+                          parameter.defaultValue ? 1 : 0});
+    if (parameter.type)
+      setType(parameters.back(), *parameter.type);
+  }
+}
+
+Kernel::Kernel(Session &session, ingot_device *device, func::FuncOp stored)
+    : session(session), device(device), stored(stored), name(stored.getName()) {
+  for (host::ParameterAttr parameter : host::getParameters(stored)) {
+    rt::Parameter type = toRuntime(parameter);
+    // An attribute's string ends in a NUL, and lives as long as the context.
+    parameters.push_back({StringAttr::get(&session.context, type.name).data(),
+                          type.access, parameter.getDefaultValue() ? 1 : 0, 1,
+                          type.format, type.dtype, type.rank});
+  }
+}
+
+Kernel::~Kernel() = default;
+
+size_t Kernel::findParameter(StringRef wanted) const {
+  for (auto [index, parameter] : llvm::enumerate(parameters))
+    if (wanted == parameter.name)
+      return index;
+  auto names =
+      llvm::map_to_vector(parameters, [](const ingot_parameter &parameter) {
+        return StringRef(parameter.name);
+      });
+  rt::fail(INGOT_ERROR_USAGE, "'", name, "' has no parameter '", wanted, "'",
+           frontend::suggestOrList(wanted, names, "it has"));
+}
+
+std::unique_ptr<Kernel> Kernel::declare(StringRef text) const {
+  if (!definition)
+    rt::fail(INGOT_ERROR_USAGE, "the parameters of '", name,
+             "' already have types");
+  std::scoped_lock lock(session.mutex);
+  frontend::Source source("<type>", text);
+  frontend::DiagnosticLog log(&session.context, source);
+  FailureOr<frontend::ast::TypeDeclaration> declaration =
+      frontend::parseTypeDeclaration(&session.context, source);
+  if (failed(declaration))
+    rt::fail(INGOT_ERROR_USAGE, log.getText());
+
+  auto copy = std::make_unique<Kernel>(session, device, *program, *definition);
+  copy->parameters = parameters;
+  copy->declared = declared;
+  for (const frontend::ast::Identifier &parameter : declaration->names) {
+    size_t index = findParameter(parameter.text);
+    if (copy->parameters[index].has_type)
+      rt::fail(INGOT_ERROR_USAGE, "'", parameter.text, "' already has a type");
+    copy->declared[index] = declaration->type;
+    setType(copy->parameters[index], declaration->type);
+  }
+  return copy;
+}
+
+//===----------------------------------------------------------------------===//
+// Arguments
+//===----------------------------------------------------------------------===//
+
+void Kernel::checkKind(const ingot_parameter &parameter,
+                       const ingot_value &value) const {
+  bool isArray = value.kind == INGOT_VALUE_ARRAY;
+  if (value.kind < INGOT_VALUE_ARRAY || value.kind > INGOT_VALUE_STRING ||
+      (isArray && !value.as.array) ||
+      (value.kind == INGOT_VALUE_STRING && !value.as.string))
+    rt::fail(INGOT_ERROR_USAGE, "the argument for '", parameter.name,
+             "' holds no value");
+  if (parameter.access != INGOT_IN && !isArray)
+    rt::fail(INGOT_ERROR_DATA, "'", name, "' writes '", parameter.name,
+             "', so it must be an array");
+  if (parameter.access != INGOT_OUT && isArray &&
+      !ingot_array_layout(value.as.array))
+    rt::fail(INGOT_ERROR_DATA, "'", name, "' reads '", parameter.name,
+             "', but its argument is an empty handle");
+}
+
+Kernel::Values Kernel::match(ArrayRef<ingot_argument> arguments) const {
+  Values values(parameters.size());
+  for (auto [position, argument] : llvm::enumerate(arguments)) {
+    if (!argument.name && position != 0 && arguments[position - 1].name)
+      rt::fail(INGOT_ERROR_USAGE,
+               "an argument without a name follows one with a name");
+    size_t index = argument.name ? findParameter(argument.name) : position;
+    if (index >= parameters.size())
+      rt::fail(INGOT_ERROR_USAGE, "too many arguments: '", name, "' takes ",
+               parameters.size());
+    if (values[index].kind != INGOT_VALUE_NONE)
+      rt::fail(INGOT_ERROR_USAGE, "'", parameters[index].name,
+               "' is given twice");
+    checkKind(parameters[index], argument.value);
+    values[index] = argument.value;
+  }
+  return values;
+}
+
+/// The parameters that have neither an argument nor a default.
+static SmallVector<StringRef>
+findMissing(ArrayRef<ingot_parameter> parameters, ArrayRef<ingot_value> values,
+            function_ref<bool(const ingot_parameter &)> counts) {
+  SmallVector<StringRef> missing;
+  for (auto [parameter, value] : llvm::zip_equal(parameters, values))
+    if (value.kind == INGOT_VALUE_NONE && !parameter.has_default &&
+        counts(parameter))
+      missing.push_back(parameter.name);
+  return missing;
+}
+
+void Kernel::requireArguments(const Values &values) const {
+  SmallVector<StringRef> missing = findMissing(
+      parameters, values, [](const ingot_parameter &) { return true; });
+  if (!missing.empty())
+    rt::fail(INGOT_ERROR_USAGE, "'", name, "' needs a value for ",
+             frontend::listNames(missing));
+}
+
+void Kernel::requireTypes(const Values &values) const {
+  SmallVector<StringRef> missing =
+      findMissing(parameters, values, [](const ingot_parameter &p) {
+        return p.access != INGOT_OUT && !p.has_type;
+      });
+  if (!missing.empty())
+    rt::fail(INGOT_ERROR_USAGE, "'", name, "' needs a type or a value for ",
+             frontend::listNames(missing), ", as in --type '",
+             llvm::join(missing, ","), "=f32[N]'");
+}
+
+//===----------------------------------------------------------------------===//
+// Compiling and calling
+//===----------------------------------------------------------------------===//
+
+std::unique_ptr<Kernel::Specialization>
+Kernel::specialize(const Values &values, Target target) const {
+  OwningOpRef<ModuleOp> module;
+  if (stored) {
+    module = ModuleOp::create(stored->getLoc());
+    module->push_back(stored->clone());
+  } else {
+    frontend::Signature signature;
+    for (auto [value, type] : llvm::zip_equal(values, declared)) {
+      signature.push_back(getArgumentType(&session.context, value));
+      signature.back().declared = type ? &*type : nullptr;
+    }
+    session.run(INGOT_ERROR_PROGRAM, [&] {
+      module = frontend::specialize(*program, *definition, signature);
+      return success(static_cast<bool>(module));
+    });
+  }
+  auto result =
+      std::make_unique<Specialization>(session, std::move(module), target);
+  for (host::ParameterAttr parameter : result->compilation.getParameters())
+    result->sources.emplace_back(findParameter(parameter.getName()),
+                                 getDefault(parameter));
+  return result;
+}
+
+Kernel::Specialization &Kernel::getLoaded(const Values &values) {
+  SmallString<128> key;
+  if (!stored)
+    for (const ingot_value &value : values)
+      appendArgumentKey(key, value);
+  auto findCached = [&] {
+    std::shared_lock lock(cacheMutex);
+    auto found = cache.find(key);
+    return found == cache.end() ? nullptr : found->second.get();
+  };
+  if (Specialization *cached = findCached())
+    return *cached;
+
+  std::scoped_lock compiling(session.mutex);
+  if (Specialization *cached = findCached())
+    return *cached;
+  auto start = std::chrono::steady_clock::now();
+  std::unique_ptr<Specialization> fresh =
+      specialize(values, Target::forDevice(device));
+  fresh->executable.emplace(device, fresh->compilation.load());
+  rt::addCompileTime(device, std::chrono::steady_clock::now() - start);
+  std::scoped_lock publishing(cacheMutex);
+  return *(cache[key] = std::move(fresh));
+}
+
+void Kernel::quotingErrors(function_ref<void()> step) const {
+  try {
+    step();
+  } catch (const rt::Error &error) {
+    StringRef rest = error.what();
+    size_t line = 0;
+    size_t column = 0;
+    if (error.getKind() != INGOT_ERROR_DATA ||
+        !rest.consume_front(session.source.getName()) ||
+        !rest.consume_front(":") || rest.consumeInteger(10, line) ||
+        !rest.consume_front(":") || rest.consumeInteger(10, column))
+      throw;
+    std::string quoted =
+        rt::concat(error.what(), "\n", session.source.quote(line, column));
+    rt::fail(INGOT_ERROR_DATA, StringRef(quoted).rtrim());
+  }
+}
+
+void Kernel::call(ArrayRef<ingot_argument> arguments, void *stream) {
+  if (!device)
+    rt::fail(INGOT_ERROR_USAGE, "'", name,
+             "' cannot be called: it was compiled without a device");
+  Values values = match(arguments);
+  requireArguments(values);
+  Specialization &code = getLoaded(values);
+  quotingErrors([&] { code.executable->call(code.select(values), stream); });
+}
+
+Target Kernel::chooseTarget(const char *target) const {
+  return target ? Target::parse(target) : Target::forDevice(device);
+}
+
+std::string Kernel::emit(StringRef stage, const char *target,
+                         ArrayRef<ingot_argument> arguments) {
+  Target chosen = chooseTarget(target);
+  Values values = match(arguments);
+  requireTypes(values);
+  std::scoped_lock lock(session.mutex);
+  return specialize(values, chosen)->compilation.emit(stage);
+}
+
+std::string Kernel::explain(bool asJson, const char *target,
+                            ArrayRef<ingot_argument> arguments) {
+  Target chosen = chooseTarget(target);
+  Values values = match(arguments);
+  requireTypes(values);
+  bool isComplete =
+      findMissing(parameters, values, [](const ingot_parameter &parameter) {
+        return parameter.access != INGOT_OUT;
+      }).empty();
+  std::scoped_lock lock(session.mutex);
+  std::unique_ptr<Specialization> code = specialize(values, chosen);
+  Values selected = code->select(values);
+  std::string report;
+  quotingErrors([&] {
+    report = codegen::explain(code->compilation, asJson,
+                              isComplete ? std::optional(ArrayRef(selected))
+                                         : std::nullopt);
+  });
+  return report;
+}

@@ -1,0 +1,62 @@
+//===- StoredModule.cpp - Reading what --emit ir wrote --------------------===//
+
+#include "codegen/api/StoredModule.h"
+
+#include "dialects/host/HostOps.h"
+
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+using namespace ingot;
+
+static LogicalResult checkVersion(ModuleOp module) {
+  auto version = module->getAttrOfType<IntegerAttr>(
+      host::HostDialect::VersionAttrHelper::getNameStr());
+  if (!version)
+    return emitError(module.getLoc(),
+                     "this module has no 'host.version'; only what "
+                     "'ingot compile --emit ir' writes can be compiled");
+  if (version.getValue() != host::FormatVersion)
+    return emitError(module.getLoc())
+           << "this module has format version "
+           << version.getValue().getLimitedValue()
+           << ", and this release reads version " << host::FormatVersion;
+  return success();
+}
+
+static bool mayBeStored(Operation *op) {
+  static constexpr StringLiteral Dialects[] = {
+      "arith", "array", "math", "memref", "ode", "scf", "tensor"};
+  return isa<func::ReturnOp, host::RequireOp>(op) ||
+         llvm::is_contained(Dialects, op->getName().getDialectNamespace());
+}
+
+static LogicalResult checkKernel(Operation &op) {
+  auto kernel = dyn_cast<func::FuncOp>(op);
+  if (!kernel || !host::isKernel(kernel) || kernel.getName().empty())
+    return op.emitOpError(
+        "is not a kernel, which is a named 'func.func' with 'host.parameters'");
+  if (kernel.getNumArguments() + kernel.getNumResults() <
+      host::getParameters(kernel).size())
+    return op.emitOpError("does not take and return its parameters");
+  WalkResult result = kernel.getBody().walk([](Operation *inner) -> WalkResult {
+    if (!mayBeStored(inner) || (isa<host::RequireOp>(inner) &&
+                                !isa<func::FuncOp>(inner->getParentOp())))
+      return inner->emitOpError("is not supported here");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+OwningOpRef<ModuleOp>
+codegen::readStoredModule(MLIRContext *context,
+                          const frontend::Source &source) {
+  OwningOpRef<ModuleOp> module =
+      parseSourceString<ModuleOp>(source.getText(), context, source.getName());
+  if (!module || failed(checkVersion(*module)))
+    return nullptr;
+  for (Operation &op : *module->getBody())
+    if (failed(checkKernel(op)))
+      return nullptr;
+  return module;
+}

@@ -1,0 +1,41 @@
+//===- HostCode.h - Code that runs in this process ------------------------===//
+
+#ifndef INGOT_CODEGEN_BACKEND_HOSTCODE_H
+#define INGOT_CODEGEN_BACKEND_HOSTCODE_H
+
+#include "codegen/backend/LLVMModule.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
+
+namespace ingot::codegen {
+
+enum class HostRole : uint8_t {
+  /// A kernel's host function. It runs for nanoseconds, so it is compiled fast.
+  Launcher,
+  /// A variant for `cpu`.
+  Compute,
+  /// A variant for `sim`, whose every access is checked.
+  Simulated
+};
+
+/// Translates and optimises for this machine's processor.
+LLVMModule buildHostModule(mlir::ModuleOp lowered, HostRole role);
+
+/// Holds machine code, linked with the runtime and the C library.
+class HostJit {
+public:
+  HostJit();
+  ~HostJit();
+
+  /// Compiles `module`, and returns the address of its function `name`.
+  void *load(LLVMModule module, llvm::StringRef name);
+
+private:
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+} // namespace ingot::codegen
+
+#endif // INGOT_CODEGEN_BACKEND_HOSTCODE_H

@@ -1,0 +1,88 @@
+//===- LLVMModule.cpp - LLVM IR, and what both back ends do with it -------===//
+
+#include "codegen/backend/LLVMModule.h"
+
+#include "runtime/Message.h"
+
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace ingot;
+using namespace ingot::codegen;
+
+void codegen::initializeLLVM() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+}
+
+void codegen::check(llvm::Error error) {
+  if (error)
+    rt::fail(INGOT_ERROR_INTERNAL, "LLVM failed, which is a bug in Ingot: ",
+             llvm::toString(std::move(error)));
+}
+
+LLVMModule::LLVMModule(mlir::ModuleOp lowered,
+                       std::unique_ptr<llvm::TargetMachine> target)
+    : machine(std::move(target)),
+      context(std::make_unique<llvm::LLVMContext>()),
+      module(mlir::translateModuleToLLVMIR(lowered, *context, "ingot")) {
+  if (!module)
+    check(llvm::createStringError("the lowered module does not translate"));
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  for (llvm::Function &function : *module)
+    function.setDoesNotThrow();
+}
+
+void LLVMModule::optimize(llvm::StringRef pipeline) {
+  // The schedule has already chosen how much a thread does at once.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = false;
+  tuning.LoopInterleaving = false;
+  tuning.LoopVectorization = false;
+  tuning.SLPVectorization = false;
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(machine.get(), tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  check(builder.parsePassPipeline(passes, pipeline));
+  passes.run(*module, modules);
+}
+
+std::string LLVMModule::print() const {
+  std::string text;
+  llvm::raw_string_ostream(text) << *module;
+  return text;
+}
+
+std::string LLVMModule::emit(llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  {
+    llvm::legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
+      check(llvm::createStringError(
+          "the back end cannot write this kind of file"));
+    passes.run(*module);
+  }
+  return std::string(bytes);
+}

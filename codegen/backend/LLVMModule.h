@@ -1,0 +1,46 @@
+//===- LLVMModule.h - LLVM IR, and what both back ends do with it ---------===//
+
+#ifndef INGOT_CODEGEN_BACKEND_LLVMMODULE_H
+#define INGOT_CODEGEN_BACKEND_LLVMMODULE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace ingot::codegen {
+
+/// A module with the context that owns it and the machine that it is for.
+class LLVMModule {
+public:
+  /// Translates `lowered`, which holds only LLVM and NVVM ops.
+  LLVMModule(mlir::ModuleOp lowered,
+             std::unique_ptr<llvm::TargetMachine> machine);
+
+  llvm::Module &get() { return *module; }
+
+  /// `pipeline` is in the syntax of `opt -passes`.
+  void optimize(llvm::StringRef pipeline);
+  std::string print() const;
+  /// Runs the back end.
+  std::string emit(llvm::CodeGenFileType type);
+
+private:
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<llvm::LLVMContext> context;
+  std::unique_ptr<llvm::Module> module;
+};
+
+/// Registers the X86 and NVPTX back ends, once.
+void initializeLLVM();
+
+/// Throws a failure inside LLVM as a bug in Ingot.
+void check(llvm::Error error);
+template <typename T> T check(llvm::Expected<T> value) {
+  check(value.takeError());
+  return std::forward<T>(*value);
+}
+
+} // namespace ingot::codegen
+
+#endif // INGOT_CODEGEN_BACKEND_LLVMMODULE_H

@@ -1,0 +1,116 @@
+//===- LowerDevice.cpp - A variant in the LLVM dialect --------------------===//
+
+#include "codegen/lower/Lowering.h"
+
+#include "codegen/lower/ToLLVM.h"
+#include "passes/schedule/Outline.h"
+#include "runtime/Abi.h"
+
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_LOWERDEVICE
+#include "codegen/lower/Lowering.h.inc"
+} // namespace ingot
+
+using namespace mlir;
+using namespace ingot;
+
+/// Makes each buffer parameter a bare address. A flat buffer's size is never
+/// asked for on the device.
+static void passBuffersByAddress(gpu::GPUFuncOp function,
+                                 const LLVMTypeConverter &converter) {
+  Block &entry = function.getBody().front();
+  auto e = Emitter(function.getLoc(), &entry, entry.begin());
+  for (BlockArgument parameter : function.getArguments()) {
+    auto type = dyn_cast<MemRefType>(parameter.getType());
+    if (!type)
+      continue;
+    auto uses = llvm::to_vector(llvm::make_pointer_range(parameter.getUses()));
+    parameter.setType(LLVM::LLVMPointerType::get(e.getContext()));
+    Value buffer = makeMemRef(e, converter, type, parameter);
+    for (OpOperand *use : uses)
+      use->set(buffer);
+  }
+  function.setFunctionType(e.getFunctionType(entry.getArgumentTypes(), {}));
+}
+
+/// Where `op`'s value is in `rt::ThreadState`, if it reads a special register.
+static std::optional<size_t> getStateOffset(Operation *op) {
+  return TypeSwitch<Operation *, std::optional<size_t>>(op)
+      .Case([](gpu::ThreadIdOp) { return offsetof(rt::ThreadState, thread); })
+      .Case([](gpu::BlockIdOp) { return offsetof(rt::ThreadState, block); })
+      .Case(
+          [](gpu::BlockDimOp) { return offsetof(rt::ThreadState, blockSize); })
+      .Case([](gpu::GridDimOp) { return offsetof(rt::ThreadState, gridSize); })
+      .Default(std::nullopt);
+}
+
+/// Replaces `kernel` with an `rt::DeviceFunction`.
+static func::FuncOp convertToHostFunction(gpu::GPUFuncOp kernel) {
+  Emitter e(kernel.getLoc(), kernel);
+  Type pointer = LLVM::LLVMPointerType::get(e.getContext());
+  auto function = func::FuncOp::create(
+      e, kernel.getName(), e.getFunctionType({pointer, pointer}, {}));
+  function.getBody().takeBody(kernel.getBody());
+  kernel.erase();
+
+  Block &entry = function.front();
+  unsigned count = entry.getNumArguments();
+  Value words = entry.addArgument(pointer, e.getLoc());
+  Value state = entry.addArgument(pointer, e.getLoc());
+  auto read = [&](Value base, size_t offset, Type type) {
+    if (!type.isIndex() && !type.isInteger(1))
+      return loadField(e, base, offset, type);
+    return loadField(e, base, offset, e.getI64Type()).to(type);
+  };
+  e.setInsertionPointToStart(&entry);
+  for (BlockArgument parameter : entry.getArguments().take_front(count))
+    parameter.replaceAllUsesWith(
+        read(words, parameter.getArgNumber() * sizeof(uint64_t),
+             parameter.getType()));
+  entry.eraseArguments(0, count);
+
+  function.walk([&](Operation *op) {
+    e.setInsertionPoint(op);
+    if (std::optional<size_t> offset = getStateOffset(op))
+      op->getResult(0).replaceAllUsesWith(
+          read(state, *offset, e.getIndexType()));
+    else if (isa<gpu::ReturnOp>(op))
+      func::ReturnOp::create(e);
+    else
+      return;
+    op->erase();
+  });
+  return function;
+}
+
+namespace {
+struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    bool isForGpu = device == DeviceKind::Cuda;
+    LowerToLLVMOptions options(&getContext());
+    if (auto bits = module->getAttrOfType<IntegerAttr>(IndexBitsAttr))
+      options.overrideIndexBitwidth(bits.getInt());
+    LLVMTypeConverter converter(&getContext(), options);
+    if (isForGpu)
+      configureGpuToNVVMTypeConverter(converter);
+
+    for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
+      passBuffersByAddress(kernel, converter);
+      Operation *function = kernel;
+      if (!isForGpu)
+        function = convertToHostFunction(kernel);
+      if (failed(lowerControlFlow(function)) ||
+          failed(lowerToLLVM(function, converter, isForGpu)))
+        return signalPassFailure();
+    }
+  }
+};
+} // namespace

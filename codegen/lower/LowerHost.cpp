@@ -1,0 +1,265 @@
+//===- LowerHost.cpp - A kernel's host side as calls to the runtime -------===//
+
+#include "codegen/lower/Lowering.h"
+
+#include "codegen/lower/ToLLVM.h"
+#include "dialects/host/HostOps.h"
+#include "runtime/Abi.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_LOWERHOST
+#include "codegen/lower/Lowering.h.inc"
+} // namespace ingot
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+/// Turns a kernel without structured control flow into an `rt::HostFunction`.
+class HostLowering {
+public:
+  HostLowering(func::FuncOp kernel, const LLVMTypeConverter &converter,
+               const DenseMap<StringAttr, int32_t> &deviceFunctions)
+      : kernel(kernel), converter(converter), deviceFunctions(deviceFunctions),
+        e(kernel.getLoc(), kernel.getContext()),
+        pointer(LLVM::LLVMPointerType::get(kernel.getContext())) {}
+
+  void run();
+
+private:
+  /// Each returns the op's result, if it has one.
+  Value lower(host::ScalarOp op);
+  Value lower(host::SizeOp op);
+  Value lower(host::InputOp op);
+  Value lower(host::OutputOp op);
+  Value lower(host::WorkspaceOp op);
+  Value lower(host::FlattenOp op);
+  Value lower(host::RequireOp op);
+  Value lower(gpu::LaunchFuncOp op);
+  Value lower(func::ReturnOp op);
+
+  Val readSlot(unsigned slot, size_t offset, Type type) {
+    return loadField(e, slots, slot * sizeof(rt::Slot) + offset, type);
+  }
+  Value readArray(unsigned slot, host::Part part, MemRefType type,
+                  ValueRange sizes);
+  Val getAddress(Value buffer);
+  Val toWord(Value value);
+  Value getInt32(size_t value) {
+    return e.integer(e.getI32Type(), static_cast<int64_t>(value));
+  }
+  /// An array of the values' words, on the stack.
+  Value spill(ValueRange values);
+  /// Returns false from the function unless `condition` holds.
+  void failUnless(Val condition, function_ref<void()> report = {});
+  /// Calls a runtime function that returns whether it succeeded.
+  void callChecked(StringRef name, ValueRange arguments) {
+    failUnless(notEqual(emitCall(e, name, e.getI8Type(), arguments), 0));
+  }
+
+  func::FuncOp kernel;
+  const LLVMTypeConverter &converter;
+  const DenseMap<StringAttr, int32_t> &deviceFunctions;
+  Emitter e;
+  Type pointer;
+  Value call, slots;
+  unsigned messageCount = 0;
+};
+} // namespace
+
+Val HostLowering::getAddress(Value buffer) {
+  return e.make<memref::ExtractAlignedPointerAsIndexOp>(buffer).to(
+      e.getI64Type());
+}
+
+Val HostLowering::toWord(Value value) {
+  Val word = e(value);
+  if (isa<MemRefType>(value.getType()))
+    return getAddress(value);
+  if (word.isFloat())
+    word =
+        word.bitcast(e.getIntegerType(value.getType().getIntOrFloatBitWidth()));
+  return word.to(e.getI64Type());
+}
+
+Value HostLowering::spill(ValueRange values) {
+  Value array;
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToStart(&kernel.front());
+    array = LLVM::AllocaOp::create(e, pointer, e.getI64Type(),
+                                   getInt32(values.size()));
+  }
+  for (auto [index, value] : llvm::enumerate(values))
+    LLVM::StoreOp::create(
+        e, toWord(value).get(),
+        LLVM::GEPOp::create(
+            e, pointer, e.getI64Type(), array,
+            ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)}));
+  return array;
+}
+
+void HostLowering::failUnless(Val condition, function_ref<void()> report) {
+  Block *before = e.getInsertionBlock();
+  Block *after = before->splitBlock(e.getInsertionPoint());
+  Block *failure = e.createBlock(&kernel.getBody(), kernel.getBody().end());
+  if (report)
+    report();
+  func::ReturnOp::create(e, e.integer(e.getI8Type(), 0).get());
+  e.setInsertionPointToEnd(before);
+  cf::CondBranchOp::create(e, condition.get(), after, failure);
+  e.setInsertionPointToStart(after);
+}
+
+Value HostLowering::readArray(unsigned slot, host::Part part, MemRefType type,
+                              ValueRange sizes) {
+  size_t field = offsetof(ingot_layout, data);
+  if (part == host::Part::Major)
+    field = offsetof(ingot_layout, major);
+  else if (part == host::Part::Minor)
+    field = offsetof(ingot_layout, minor);
+  Vals extents, strides;
+  for (auto [axis, size] : llvm::enumerate(sizes)) {
+    extents.push_back(toWord(size));
+    strides.push_back(
+        part == host::Part::Dense
+            ? readSlot(slot,
+                       offsetof(ingot_layout, strides) + axis * sizeof(int64_t),
+                       e.getI64Type())
+            : e.integer(e.getI64Type(), 1));
+  }
+  return makeMemRef(e, converter, type, readSlot(slot, field, pointer), extents,
+                    strides);
+}
+
+Value HostLowering::lower(host::ScalarOp op) {
+  return readSlot(op.getSlot(), 0, op.getType());
+}
+
+Value HostLowering::lower(host::SizeOp op) {
+  size_t field = offsetof(ingot_layout, entries);
+  if (std::optional<uint32_t> axis = op.getAxis())
+    field = offsetof(ingot_layout, shape) + *axis * sizeof(int64_t);
+  return readSlot(op.getSlot(), field, e.getI64Type()).to(op.getType());
+}
+
+Value HostLowering::lower(host::InputOp op) {
+  return readArray(op.getSlot(), op.getPart(), op.getType(), op.getSizes());
+}
+
+Value HostLowering::lower(host::OutputOp op) {
+  callChecked("ingotRtBindOutput",
+              {call, getInt32(op.getSlot()), spill(op.getSizes())});
+  return readArray(op.getSlot(), host::Part::Dense, op.getType(),
+                   op.getSizes());
+}
+
+Value HostLowering::lower(host::WorkspaceOp op) {
+  Val bytes = toWord(op.getBytes());
+  Val address = emitCall(e, "ingotRtWorkspace", pointer, {call, bytes.get()});
+  failUnless(notEqual(e.make<LLVM::PtrToIntOp>(e.getI64Type(), address), 0));
+  return makeMemRef(e, converter, op.getType(), address, {bytes},
+                    {e.integer(e.getI64Type(), 1)});
+}
+
+Value HostLowering::lower(host::FlattenOp op) {
+  int64_t bytes = op.getType().getElementTypeBitWidth() / 8;
+  Val start = getAddress(op.getSource()) + toWord(op.getStart()) * bytes;
+  return makeMemRef(e, converter, op.getType(),
+                    e.make<LLVM::IntToPtrOp>(pointer, start),
+                    {toWord(op.getSize())}, {e.integer(e.getI64Type(), 1)});
+}
+
+/// The text of a failed check, cut where its values go.
+static std::string getMessagePieces(host::RequireOp op) {
+  std::string pieces;
+  llvm::raw_string_ostream stream(pieces);
+  if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
+    stream << place.getFilename().getValue() << ':' << place.getLine() << ':'
+           << place.getColumn() << ": error: ";
+  for (StringRef piece : llvm::split(op.getMessage(), "{}"))
+    stream << piece << '\0';
+  return pieces;
+}
+
+Value HostLowering::lower(host::RequireOp op) {
+  failUnless(e(op.getCondition()), [&] {
+    Value pieces = LLVM::createGlobalString(
+        e.getLoc(), e,
+        (kernel.getName() + ".message." + Twine(messageCount++)).str(),
+        getMessagePieces(op), LLVM::Linkage::Private);
+    emitCall(
+        e, "ingotRtFail", Type(),
+        {call, pieces, spill(op.getValues()), getInt32(op.getValues().size())});
+  });
+  return {};
+}
+
+Value HostLowering::lower(gpu::LaunchFuncOp op) {
+  callChecked("ingotRtLaunch",
+              {call, getInt32(deviceFunctions.at(op.getKernelModuleName())),
+               toWord(op.getGridSizeX()).get(),
+               toWord(op.getBlockSizeX()).get(), spill(op.getKernelOperands()),
+               getInt32(op.getNumKernelOperands())});
+  return {};
+}
+
+Value HostLowering::lower(func::ReturnOp) {
+  func::ReturnOp::create(e, e.integer(e.getI8Type(), 1).get());
+  return {};
+}
+
+void HostLowering::run() {
+  SmallVector<Operation *> ops;
+  kernel.walk([&](Operation *op) { ops.push_back(op); });
+
+  kernel.setName((HostSymbolPrefix + kernel.getName()).str());
+  kernel->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  kernel.setType(e.getFunctionType({pointer, pointer}, e.getI8Type()));
+  call = kernel.front().addArgument(pointer, kernel.getLoc());
+  slots = kernel.front().addArgument(pointer, kernel.getLoc());
+
+  for (Operation *op : ops)
+    TypeSwitch<Operation *>(op)
+        .Case<host::ScalarOp, host::SizeOp, host::InputOp, host::OutputOp,
+              host::WorkspaceOp, host::FlattenOp, host::RequireOp,
+              gpu::LaunchFuncOp, func::ReturnOp>([&](auto known) {
+          e.setInsertionPoint(op);
+          e.setLoc(op->getLoc());
+          if (Value result = lower(known))
+            op->getResult(0).replaceAllUsesWith(result);
+          op->erase();
+        });
+}
+
+namespace {
+struct LowerHostPass : ingot::impl::LowerHostBase<LowerHostPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    DenseMap<StringAttr, int32_t> deviceFunctions;
+    for (auto variant : module.getOps<gpu::GPUModuleOp>())
+      deviceFunctions.try_emplace(variant.getNameAttr(),
+                                  deviceFunctions.size());
+
+    LLVMTypeConverter converter(&getContext());
+    for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      if (!host::isKernel(kernel))
+        continue;
+      if (kernel.getNumArguments() != 0 || kernel.getNumResults() != 0) {
+        kernel.emitOpError(
+            "must have its arguments bound before it is lowered");
+        return signalPassFailure();
+      }
+      if (failed(lowerControlFlow(kernel)))
+        return signalPassFailure();
+      HostLowering(kernel, converter, deviceFunctions).run();
+      if (failed(lowerToLLVM(kernel, converter, /*isForGpu=*/false)))
+        return signalPassFailure();
+    }
+  }
+};
+} // namespace

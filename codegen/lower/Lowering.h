@@ -1,0 +1,20 @@
+//===- Lowering.h - The passes that know the runtime and the target -------===//
+
+#ifndef INGOT_CODEGEN_LOWER_LOWERING_H
+#define INGOT_CODEGEN_LOWER_LOWERING_H
+
+#include "passes/Passes.h"
+
+namespace ingot {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "codegen/lower/Lowering.h.inc"
+
+/// Starts the symbol of a lowered kernel, whose own name could be that of a
+/// library function.
+inline constexpr llvm::StringLiteral HostSymbolPrefix = "ingot_host_";
+
+} // namespace ingot
+
+#endif // INGOT_CODEGEN_LOWER_LOWERING_H

@@ -1,0 +1,197 @@
+//===- ArrayOps.td - Whole-array operations, dense and sparse -------------===//
+
+#ifndef INGOT_DIALECTS_ARRAY_ARRAYOPS_TD
+#define INGOT_DIALECTS_ARRAY_ARRAYOPS_TD
+
+include "dialects/array/ArrayEnums.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/TensorEncoding.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Array_Dialect : Dialect {
+  let name = "array";
+  let cppNamespace = "::ingot::array";
+  let summary = "NumPy's operations on dense and sparse tensors";
+  let description = [{
+    The form in which the front end states a kernel, before any decision about
+    loops or memory. `i1` is the language's `bool`, and `i8` its unsigned `u8`.
+
+    These ops trust their sizes and indices. Whoever emits them states what must
+    hold with `host.require`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def Array_FunctionAttr : EnumAttr<Array_Dialect, Array_Function, "function">;
+
+def Array_StoredAttr : AttrDef<Array_Dialect, "Stored",
+    [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let mnemonic = "stored";
+  let summary = "The encoding of a sparse matrix that is in memory";
+  let description = [{
+    `#array.stored<csr, i64, i32>` has `i64` row offsets and `i32` columns. The
+    two index arrays are those that `ingot_layout` calls major and minor.
+  }];
+  let parameters = (ins EnumParameter<Array_Format>:$format,
+                        "::mlir::IntegerType":$majorType,
+                        "::mlir::IntegerType":$minorType);
+  let assemblyFormat = "`<` $format `,` $majorType `,` $minorType `>`";
+}
+
+def Array_SparseAttr : AttrDef<Array_Dialect, "Sparse"> {
+  let mnemonic = "sparse";
+  let summary = "The encoding of a sparse intermediate, which has no format";
+}
+
+def Array_Scalar : AnyTypeOf<[I1, I8, I32, I64, F16, BF16, F32, F64]>;
+def Array_Tensor : RankedTensorOf<[Array_Scalar]>;
+
+class Array_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Array_Dialect, mnemonic, traits>;
+
+def Array_ApplyOp : Array_Op<"apply", [Pure]> {
+  let summary = "Applies a function at each position of its operands";
+  let description = [{
+    Tensor operands have the result's shape; a scalar stands at every position.
+    All have one element type, apart from the condition of `where`.
+
+    NaN, infinities and signed zeros are treated as NumPy treats them, integers
+    wrap, and an integer divided by 0 is 0. A multiplication may fuse with an
+    addition, and a constant power may become multiplications and a root.
+    `getAbsence` says what an absent entry of a sparse operand does.
+
+    ```mlir
+    %step = array.apply multiply(%lr, %g) : (f32, tensor<?xf32>) -> tensor<?xf32>
+    ```
+  }];
+  let arguments = (ins Array_FunctionAttr:$function,
+                       Variadic<AnyTypeOf<[Array_Scalar, Array_Tensor]>>:$inputs);
+  let results = (outs Array_Tensor:$result);
+  let assemblyFormat = [{
+    $function `` `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Array_ConvertOp : Array_Op<"convert", [Pure, SameOperandsAndResultShape]> {
+  let summary = "Changes the element type, or makes a sparse matrix dense";
+  let description = [{
+    Floats round to nearest even, once. A float becomes an integer by truncation
+    and saturates, with NaN giving 0. Integers wrap. Anything but zero is true.
+    In a dense result, absent entries are +0.
+  }];
+  let arguments = (ins Array_Tensor:$source);
+  let results = (outs Array_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+// An op that places a window over the tensor that is its first operand.
+class Array_WindowOp<string mnemonic, list<Trait> traits = []>
+    : Array_Op<mnemonic, traits # [Pure, AttrSizedOperandSegments]> {
+  dag window = (ins DenseI64ArrayAttr:$axes,
+                    Variadic<Index>:$offsets, DenseI64ArrayAttr:$static_offsets,
+                    Variadic<Index>:$steps, DenseI64ArrayAttr:$static_steps);
+  string windowFormat = [{
+    `axes` $axes
+    `offsets` custom<DynamicIndexList>($offsets, $static_offsets)
+    `steps` custom<DynamicIndexList>($steps, $static_steps)
+  }];
+  let results = (outs Array_Tensor:$result);
+  let extraClassDeclaration = "Window getWindow();";
+  let hasVerifier = 1;
+}
+
+def Array_ViewOp : Array_WindowOp<"view"> {
+  let summary = "Broadcasts, transposes and slices";
+  let description = [{
+    Element `i` of the result is the element of the source whose index along
+    axis `a` is `offsets[a] + steps[a] * i[axes[a]]`, or just `offsets[a]` where
+    `axes[a]` is -1. A sparse source can only be transposed. This is
+    `x[1:, None]`:
+
+    ```mlir
+    %v = array.view %x axes [0] offsets [1] steps [1] sizes [%n, 1]
+        : tensor<?xf32> to tensor<?x1xf32>
+    ```
+  }];
+  let arguments = !con((ins Array_Tensor:$source), window,
+      (ins Variadic<Index>:$sizes, DenseI64ArrayAttr:$static_sizes));
+  let assemblyFormat = "$source" # windowFormat # [{
+    `sizes` custom<DynamicIndexList>($sizes, $static_sizes)
+    attr-dict `:` type($source) `to` type($result)
+  }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$source, "const Window &":$window,
+                   "::llvm::ArrayRef<::mlir::OpFoldResult>":$sizes)>
+  ];
+}
+
+def Array_UpdateOp
+    : Array_WindowOp<"update", [AllTypesMatch<["dest", "result"]>]> {
+  let summary = "Replaces the elements that a view would select";
+  let description = [{
+    The result is `dest`, except that its `array.view` with this window and the
+    shape of `source` equals `source`. No two elements of that view coincide.
+  }];
+  let arguments = !con((ins Array_Tensor:$dest), window,
+                       (ins Array_Tensor:$source));
+  let assemblyFormat = "$source `into` $dest" # windowFormat # [{
+    attr-dict `:` type($source) `into` type($dest)
+  }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$dest, "const Window &":$window,
+                   "::mlir::Value":$source)>
+  ];
+}
+
+def Array_GenerateOp : Array_Op<"generate", [RecursiveMemoryEffects]> {
+  let summary = "Computes dense tensors from the index of each element";
+  let description = [{
+    The body sees one position, and yields an element of each result. It may be
+    a whole `ode.solve`: that is an ensemble.
+
+    ```mlir
+    %ramp = array.generate [%n] -> tensor<?xi64> {
+    ^bb0(%i: index):
+      %value = arith.index_cast %i : index to i64
+      array.yield %value : i64
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$sizes);
+  let results = (outs Variadic<Array_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat =
+      "` ` `[` $sizes `]` `->` type($results) attr-dict-with-keyword $body";
+  let hasRegionVerifier = 1;
+}
+
+def Array_YieldOp
+    : Array_Op<"yield", [Pure, Terminator, HasParent<"GenerateOp">]> {
+  let summary = "Gives the elements at one position of an `array.generate`";
+  let arguments = (ins Variadic<Array_Scalar>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Array_UnpackOp : Array_Op<"unpack", [Pure]> {
+  let summary = "Gives the three arrays that store a sparse matrix";
+  let arguments = (ins Array_Tensor:$source);
+  let results = (outs 1DTensorOf<[I32, I64]>:$major,
+                      1DTensorOf<[I32, I64]>:$minor,
+                      1DTensorOf<[Array_Scalar]>:$values);
+  let assemblyFormat = [{
+    $source attr-dict `:` type($source) `to` type($major) `,` type($minor) `,`
+    type($values)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$source)>];
+  let hasVerifier = 1;
+}
+
+#endif // INGOT_DIALECTS_ARRAY_ARRAYOPS_TD

@@ -1,0 +1,38 @@
+//===- FuseOps.h - The unit of fusion -------------------------------------===//
+
+#ifndef INGOT_DIALECTS_FUSE_FUSEOPS_H
+#define INGOT_DIALECTS_FUSE_FUSEOPS_H
+
+#include "dialects/array/ArrayOps.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include "dialects/fuse/FuseOpsDialect.h.inc"
+
+namespace ingot::fuse {
+
+/// The points that a `fuse.map` visits.
+struct Space {
+  llvm::SmallVector<mlir::Value> extents;
+  /// Set if the points are the entries of a sparse matrix.
+  std::optional<array::Format> format;
+  llvm::SmallVector<mlir::Value, 2> pattern;
+
+  bool operator==(const Space &other) const;
+};
+
+} // namespace ingot::fuse
+
+#define GET_OP_CLASSES
+#include "dialects/fuse/FuseOps.h.inc"
+
+namespace ingot::fuse {
+
+/// Emits a `fuse.map` whose body is `body`, which returns what it yields.
+MapOp emitMap(Emitter &e, const Space &space, mlir::ValueRange outs,
+              mlir::ValueRange updates,
+              llvm::function_ref<Vals(llvm::ArrayRef<Val> point)> body);
+
+} // namespace ingot::fuse
+
+#endif // INGOT_DIALECTS_FUSE_FUSEOPS_H

@@ -1,0 +1,115 @@
+//===- FuseOps.td - The unit of fusion ------------------------------------===//
+
+#ifndef INGOT_DIALECTS_FUSE_FUSEOPS_TD
+#define INGOT_DIALECTS_FUSE_FUSEOPS_TD
+
+include "dialects/array/ArrayEnums.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Fuse_Dialect : Dialect {
+  let name = "fuse";
+  let cppNamespace = "::ingot::fuse";
+  let summary = "Parallel iteration spaces, each of which becomes one launch";
+  let dependentDialects = [
+    "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+class Fuse_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Fuse_Dialect, mnemonic, traits>;
+
+def Fuse_MapOp : Fuse_Op<"map", [
+    AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock,
+    AutomaticAllocationScope]> {
+  let summary = "Runs scalar code at every point of a dense or sparse space";
+  let description = [{
+    The body takes the point's index and reads any tensor with `tensor.extract`.
+    An index map is just the arithmetic that feeds such a read, so fusing a
+    producer means substituting its body for the read, whatever the map is.
+
+    There is a result for each of `outs`, then for each of `updates`:
+
+    - An out has the shape of the space, and the body yields its element at each
+      point. The operand only suggests where to store the result.
+    - An update is its operand, changed by the body's `fuse.store` ops.
+
+    Reads see the operands as they were before the op.
+
+    ```mlir
+    %y = fuse.map [%n] outs(%empty : tensor<?xf32>) {
+    ^bb0(%i: index):
+      %v = tensor.extract %x[%i] : tensor<?xf32>
+      fuse.yield %v : f32
+    } -> tensor<?xf32>
+    ```
+
+    With a `format`, the space is the entries of a sparse matrix whose index
+    arrays are `pattern`. The body then takes an entry's row, its column and its
+    position in the matrix's values, and there are no outs.
+
+    After bufferization the body loads from and stores to memrefs, and the op
+    has no outs, updates or results.
+  }];
+  let arguments = (ins
+    Variadic<Index>:$extents,
+    OptionalAttr<Array_Format>:$format,
+    Variadic<AnyShaped>:$pattern,
+    Variadic<AnyRankedTensor>:$outs,
+    Variadic<AnyRankedTensor>:$updates,
+    // Why the op is not fused with the one before it, for `ingot explain`.
+    OptionalAttr<StrAttr>:$apart);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    ` ` `[` $extents `]` (`over` $format^ `` `(` $pattern `:` type($pattern) `)`)?
+    (`outs` `(` $outs^ `:` type($outs) `)`)?
+    (`updates` `(` $updates^ `:` type($updates) `)`)?
+    attr-dict-with-keyword $region (`->` type($results)^)?
+  }];
+  let skipDefaultBuilders = 1;
+  let builders = [
+    // Creates the body's block, empty.
+    OpBuilder<(ins "const Space &":$space, "::mlir::ValueRange":$outs,
+                   "::mlir::ValueRange":$updates)>
+  ];
+  let extraClassDeclaration = [{
+    Space getSpace();
+    YieldOp getYield();
+    ::mlir::ValueRange getPoint() { return getBody()->getArguments(); }
+    /// The outs and the updates, in the order of the results.
+    ::mlir::MutableArrayRef<::mlir::OpOperand> getDestinations();
+    bool isOut(::mlir::OpResult result) {
+      return result.getResultNumber() < getOuts().size();
+    }
+    /// Whether `index` is the current point of a dense space.
+    bool isPoint(::mlir::ValueRange index);
+    /// Whether `read`, in the body, touches an element of `destination` that no
+    /// other point writes and that this point has yet to write.
+    bool readsOwnElement(::mlir::tensor::ExtractOp read,
+                         ::mlir::OpOperand &destination);
+    /// Whether the body has a loop, and so no bound on its cost.
+    bool hasLoop();
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Fuse_YieldOp : Fuse_Op<"yield", [Pure, Terminator, HasParent<"MapOp">]> {
+  let summary = "Gives the element of each out at the current point";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Fuse_StoreOp : Fuse_Op<"store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Sets an element of one of the enclosing map's updates";
+  let description = [{
+    `update` counts the map's `updates` from 0. No two points may store to the
+    same element.
+  }];
+  let arguments = (ins AnyType:$value, I32Attr:$update, Variadic<Index>:$indices);
+  let assemblyFormat =
+      "$value `into` $update `` `[` $indices `]` attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+#endif // INGOT_DIALECTS_FUSE_FUSEOPS_TD

@@ -1,0 +1,118 @@
+//===- HostOps.td - The host side of a kernel -----------------------------===//
+
+#ifndef INGOT_DIALECTS_HOST_HOSTOPS_TD
+#define INGOT_DIALECTS_HOST_HOSTOPS_TD
+
+include "dialects/host/HostEnums.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Host_Dialect : Dialect {
+  let name = "host";
+  let cppNamespace = "::ingot::host";
+  let summary = "A kernel's parameters, checks and dealings with the runtime";
+  let description = [{
+    A kernel is a `func.func` with a `host.parameters` attribute. It takes its
+    `in` and `inout` parameters, and returns the final values of its `out` and
+    `inout` ones, each in the order listed. Once `--ingot-bind-arguments` has
+    run it takes and returns nothing, and reaches them through this dialect's
+    ops, in which `slot` is the parameter's place in the list.
+
+    A module that is meant to be stored has a `host.version`.
+  }];
+  let discardableAttrs = (ins "::mlir::ArrayAttr":$parameters,
+                              "::mlir::IntegerAttr":$version);
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+}
+
+def Host_ParameterAttr : AttrDef<Host_Dialect, "Parameter"> {
+  let mnemonic = "parameter";
+  let summary = "A parameter's access, name, type and default";
+  let description = [{
+    For example `#host.parameter<in "lr" : f64, default = 1.0e-3 : f64>`.
+  }];
+  let parameters = (ins EnumParameter<Host_Access>:$access,
+                        StringRefParameter<>:$name, "::mlir::Type":$type,
+                        OptionalParameter<"::mlir::Attribute">:$defaultValue);
+  let assemblyFormat =
+      "`<` $access $name `:` $type (`,` `default` `=` $defaultValue^)? `>`";
+  let genVerifyDecl = 1;
+}
+
+class Host_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Host_Dialect, mnemonic, traits>;
+
+def Host_RequireOp : Host_Op<"require", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call, before any launch, unless a condition holds";
+  let description = [{
+    Each `{}` in the message stands for one of the values.
+
+    ```mlir
+    host.require %same, "x has {} rows, but y has {}"(%n, %m : index, index)
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message,
+                       Variadic<AnyTypeOf<[Index, I64]>>:$values);
+  let assemblyFormat =
+      "$condition `,` $message (`` `(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasCanonicalizeMethod = 1;
+  let hasVerifier = 1;
+}
+
+def Host_ScalarOp : Host_Op<"scalar", [Pure]> {
+  let summary = "Gives a scalar argument";
+  let arguments = (ins I32Attr:$slot);
+  let results = (outs AnyTypeOf<[I64, F64]>:$result);
+  let assemblyFormat = "$slot attr-dict `:` type($result)";
+}
+
+def Host_SizeOp : Host_Op<"size", [Pure]> {
+  let summary = "Gives an input's size along an axis, or else its entry count";
+  let arguments = (ins I32Attr:$slot, OptionalAttr<I32Attr>:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$slot (`axis` $axis^)? attr-dict";
+}
+
+def Host_InputOp : Host_Op<"input", [Pure]> {
+  let summary = "Gives an `in` or `inout` array, or a part of a sparse one";
+  let description = "It overlaps no other argument, unless both are read-only.";
+  let arguments = (ins I32Attr:$slot, Host_Part:$part, Variadic<Index>:$sizes);
+  let results = (outs AnyStridedMemRef:$result);
+  let assemblyFormat = "$slot $part `[` $sizes `]` attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Host_OutputOp : Host_Op<"output", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives an `out` array: a new one, or the caller's if it fits";
+  let arguments = (ins I32Attr:$slot, Variadic<Index>:$sizes);
+  let results = (outs AnyStridedMemRef:$result);
+  let assemblyFormat = "$slot ` ` `[` $sizes `]` attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Host_WorkspaceOp : Host_Op<"workspace", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives the call's one block of scratch memory on the device";
+  let description = "A negative size stands for one that overflowed.";
+  let arguments = (ins Index:$bytes);
+  let results = (outs MemRefRankOf<[I8], [1]>:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($result)";
+}
+
+def Host_FlattenOp : Host_Op<"flatten", [Pure]> {
+  let summary = "Gives the memory that a strided array spans, as a flat buffer";
+  let description = [{
+    The buffer starts `start` elements from the array's element 0, which is
+    before it if a stride is negative. Its elements are as wide as the array's,
+    but may have another type. A device function receives only its address.
+  }];
+  let arguments = (ins AnyStridedMemRef:$source, Index:$start, Index:$size);
+  let results = (outs MemRefRankOf<[AnyType], [1]>:$result);
+  let assemblyFormat = [{
+    $source `from` $start `size` $size attr-dict `:` type($source) `to`
+    type($result)
+  }];
+}
+
+#endif // INGOT_DIALECTS_HOST_HOSTOPS_TD

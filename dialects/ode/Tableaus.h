@@ -1,0 +1,37 @@
+//===- Tableaus.h - The coefficients of each method -----------------------===//
+
+#ifndef INGOT_DIALECTS_ODE_TABLEAUS_H
+#define INGOT_DIALECTS_ODE_TABLEAUS_H
+
+#include "dialects/ode/OdeOps.h"
+
+#include <vector>
+
+namespace ingot::ode {
+
+/// An explicit Runge-Kutta method. For a step of h from (t, y):
+///
+///   k[i]  = f(t + c[i] h, y + h sum(a[i][j] k[j] for j < i))
+///   next  = y + h sum(b[i] k[i])
+///   error = h sum(e[i] k[i])
+struct Tableau {
+  int order;
+  std::vector<double> c;
+  std::vector<std::vector<double>> a;
+  std::vector<double> b;
+  /// Empty if the method has no embedded one.
+  std::vector<double> e;
+
+  bool canAdapt() const { return !e.empty(); }
+  /// Whether the last stage is f at the end of the step.
+  bool isFirstSameAsLast() const {
+    return c.back() == 1 && b.back() == 0 &&
+           llvm::ArrayRef(b).drop_back() == llvm::ArrayRef(a.back());
+  }
+};
+
+const Tableau &getTableau(Method method);
+
+} // namespace ingot::ode
+
+#endif // INGOT_DIALECTS_ODE_TABLEAUS_H

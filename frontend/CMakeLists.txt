@@ -1,0 +1,25 @@
+ingot_add_mlir_library(IngotFrontend
+  SOURCES
+    Diagnostics.cpp
+    Frontend.cpp
+    Source.cpp
+    semantics/ArrayBuilder.cpp
+    semantics/Builtins.cpp
+    semantics/Calls.cpp
+    semantics/Elementwise.cpp
+    semantics/ElementwiseBuiltins.cpp
+    semantics/Expressions.cpp
+    semantics/Indexing.cpp
+    semantics/Item.cpp
+    semantics/Kernels.cpp
+    semantics/Models.cpp
+    semantics/ShapeBuiltins.cpp
+    semantics/Solve.cpp
+    semantics/Statements.cpp
+    semantics/Types.cpp
+    syntax/Lexer.cpp
+    syntax/ParseDeclarations.cpp
+    syntax/ParseExpressions.cpp
+    syntax/Parser.cpp
+  LINK
+    IngotDialects)

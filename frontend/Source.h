@@ -1,0 +1,36 @@
+//===- Source.h - A file's text, and places in it -------------------------===//
+
+#ifndef INGOT_FRONTEND_SOURCE_H
+#define INGOT_FRONTEND_SOURCE_H
+
+#include "mlir/IR/Location.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot::frontend {
+
+/// Lines end at LF, CRLF or CR. Lines and columns count from 1, and a column
+/// counts characters, not bytes.
+class Source {
+public:
+  Source(std::string name, llvm::StringRef text);
+
+  llvm::StringRef getName() const { return name; }
+  llvm::StringRef getText() const { return text; }
+
+  mlir::Location getLocation(mlir::MLIRContext *context, size_t offset) const;
+
+  /// The line, then a caret under the column, each ending in a newline. Empty
+  /// if there is no such line.
+  std::string quote(size_t line, size_t column) const;
+
+private:
+  std::string name;
+  std::string text;
+  std::vector<size_t> lineStarts;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SOURCE_H

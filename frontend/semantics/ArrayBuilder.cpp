@@ -1,0 +1,218 @@
+//===- ArrayBuilder.cpp - Checks, conversions and broadcasting ------------===//
+
+#include "frontend/semantics/ArrayBuilder.h"
+
+#include "dialects/host/HostOps.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::frontend;
+
+std::string frontend::getShapeFormat(const Shape &shape) {
+  return "[" + llvm::join(SmallVector<StringRef>(shape.size(), "{}"), ", ") +
+         "]";
+}
+
+static Shape concat(Shape a, const Shape &b) {
+  llvm::append_range(a, b);
+  return a;
+}
+
+LogicalResult ArrayBuilder::fail(const Twine &message) const {
+  return emitError(e.getLoc(), message);
+}
+
+LogicalResult ArrayBuilder::require(Val condition, const Twine &message,
+                                    ArrayRef<Value> values) {
+  std::string text = message.str();
+  std::optional<double> known = array::getConstant(condition);
+  if (!known) {
+    // Inside a model nothing can fail the call; the ops define every result.
+    if (isa<func::FuncOp>(e.getBlock()->getParentOp()))
+      host::RequireOp::create(e, condition.get(), text, values);
+    return success();
+  }
+  if (*known != 0)
+    return success();
+  for (Value value : values) {
+    std::optional<int64_t> number = getConstantIntValue(value);
+    text.replace(text.find("{}"), 2, number ? std::to_string(*number) : "?");
+  }
+  return fail(text);
+}
+
+//===----------------------------------------------------------------------===//
+// Element types
+//===----------------------------------------------------------------------===//
+
+Operand ArrayBuilder::fromStorage(Value value, Shape shape) {
+  Type type = getElementTypeOrSelf(value);
+  return {
+      array::convert(e(value), getComputeType(type)), {type}, std::move(shape)};
+}
+
+Value ArrayBuilder::toStorage(const Operand &operand) {
+  // Undoing the widening keeps an array that is only copied, or not changed at
+  // all, free of conversions.
+  if (auto widened = operand.value.getDefiningOp<array::ConvertOp>();
+      widened && !array::isSparse(widened.getSource().getType()) &&
+      widened.getType().getElementType() ==
+          getComputeType(operand.element.type) &&
+      getElementTypeOrSelf(widened.getSource()) == operand.element.type)
+    return widened.getSource();
+  return array::convert(e(operand.value), operand.element.type);
+}
+
+Operand ArrayBuilder::convert(const Operand &operand, Type type) {
+  return fromStorage(toStorage({operand.value, {type}}), operand.shape);
+}
+
+LogicalResult ArrayBuilder::requireFits(const Operand &operand, Type type) {
+  if (!operand.element.isWeak || !operand.isScalar() ||
+      operand.getCategory() != Category::Integer ||
+      !(type.isInteger(8) || type.isInteger(32)))
+    return success();
+  Val value = e(operand.value);
+  return require(equal(value.to(type).to(value.getType()), value),
+                 "the integer {} does not fit " + getName(type),
+                 {operand.value});
+}
+
+FailureOr<Operand> ArrayBuilder::convertForStore(const Operand &operand,
+                                                 Type type, StringRef name) {
+  if (operand.getCategory() > getCategory(type))
+    return fail("cannot store " + getName(operand.element.type) + " in '" +
+                name + "', which holds " + getName(type) + "; convert with " +
+                getName(type) + "(...)");
+  if (failed(requireFits(operand, type)))
+    return failure();
+  return convert(operand, type);
+}
+
+Operand ArrayBuilder::densify(const Operand &operand) {
+  if (!operand.isSparse())
+    return operand;
+  auto sparse = cast<RankedTensorType>(operand.value.getType());
+  auto type = RankedTensorType::get(sparse.getShape(), sparse.getElementType());
+  return {e.make<array::ConvertOp>(type, operand.value), operand.element,
+          operand.shape};
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+bool ArrayBuilder::mayBeOne(Value size) const {
+  if (std::optional<int64_t> known = getConstantIntValue(size))
+    return *known == 1;
+  return !neverOne.contains(size);
+}
+
+FailureOr<Shape> ArrayBuilder::broadcast(const Operand &a, const Operand &b) {
+  bool hasSparse = a.isSparse() || b.isSparse();
+  if (hasSparse && a.shape.size() + b.shape.size() > 4)
+    return fail("a sparse matrix cannot gain axes; convert it with dense()");
+  std::string message =
+      "shapes " + getShapeFormat(a.shape) + " and " + getShapeFormat(b.shape) +
+      " do not broadcast" +
+      (hasSparse ? " (a sparse matrix does not stretch)" : "");
+
+  Shape result = a.shape.size() >= b.shape.size() ? a.shape : b.shape;
+  for (auto [size, left, right] :
+       llvm::zip(llvm::reverse(result), llvm::reverse(a.shape),
+                 llvm::reverse(b.shape))) {
+    bool leftStretches = !a.isSparse() && mayBeOne(left);
+    bool rightStretches = !b.isSparse() && mayBeOne(right);
+    Val fits = equal(e(left), e(right));
+    if (leftStretches)
+      fits = fits | equal(e(left), 1);
+    if (rightStretches)
+      fits = fits | equal(e(right), 1);
+    if (failed(require(fits, message, concat(a.shape, b.shape))))
+      return failure();
+
+    if (!leftStretches || (rightStretches && isOneInteger(right)))
+      size = left;
+    else if (!rightStretches)
+      size = right;
+    else
+      size = ingot::select(equal(e(left), 1), e(right), e(left));
+  }
+  return result;
+}
+
+FailureOr<Shape> ArrayBuilder::broadcast(ArrayRef<Operand> operands) {
+  // Stands for the operands so far, and is sparse if any of them is.
+  Operand all = operands.front();
+  for (const Operand &operand : operands.drop_front()) {
+    FailureOr<Shape> shape = broadcast(all, operand);
+    if (failed(shape))
+      return failure();
+    all = {operand.isSparse() ? operand.value : all.value, all.element, *shape};
+  }
+  return all.shape;
+}
+
+Value ArrayBuilder::stretch(const Operand &operand, const Shape &shape) {
+  if (operand.isScalar() || operand.isSparse())
+    return operand.value;
+  OpFoldResult zero = e.getIndexAttr(0);
+  bool isIdentity = operand.shape.size() == shape.size();
+  array::Window window;
+  auto axis = static_cast<int64_t>(shape.size()) -
+              static_cast<int64_t>(operand.shape.size());
+  for (Value size : operand.shape) {
+    if (axis >= 0 &&
+        (!mayBeOne(size) || isEqualConstantIntOrValue(size, shape[axis]))) {
+      window.push_back({axis, zero, e.getIndexAttr(1)});
+    } else if (axis < 0 || isOneInteger(size)) {
+      window.push_back({array::WindowAxis::Fixed, zero, zero});
+      isIdentity = false;
+    } else {
+      Val step = equal(e(size), e(shape[axis])).to(e.getIndexType());
+      window.push_back({axis, zero, step.get()});
+      isIdentity = false;
+    }
+    ++axis;
+  }
+  if (isIdentity)
+    return operand.value;
+  return array::ViewOp::create(e, operand.value, window,
+                               getAsOpFoldResult(shape));
+}
+
+FailureOr<Value> ArrayBuilder::fill(const Operand &operand, const Shape &shape,
+                                    StringRef name) {
+  if (operand.isScalar())
+    return generate(shape, operand.element,
+                    [&](ArrayRef<Val>) { return e(operand.value); })
+        .value;
+
+  std::string message = "cannot store shape " + getShapeFormat(operand.shape) +
+                        " in '" + name.str() + "', of shape " +
+                        getShapeFormat(shape);
+  for (auto [back, size] : llvm::enumerate(llvm::reverse(operand.shape))) {
+    Val fits = mayBeOne(size) ? equal(e(size), 1) : e.boolean(false);
+    if (back < shape.size())
+      fits = equal(e(size), e(shape[shape.size() - 1 - back])) | fits;
+    if (failed(require(fits, message, concat(operand.shape, shape))))
+      return failure();
+  }
+  return stretch(densify(operand), shape);
+}
+
+Val ArrayBuilder::readAt(Value value, ArrayRef<Val> point) {
+  auto type = dyn_cast<TensorType>(value.getType());
+  return type ? e.load(value, point.take_back(type.getRank())) : e(value);
+}
+
+Operand ArrayBuilder::generate(const Shape &shape, ElementType element,
+                               function_ref<Val(ArrayRef<Val>)> body) {
+  Vals results = array::generate(e, shape, [&](ArrayRef<Val> point) {
+    return Vals{array::convert(body(point), getComputeType(element.type))};
+  });
+  return {results.front(), element, shape};
+}

@@ -1,0 +1,129 @@
+//===- ArrayBuilder.h - Typed, shaped values and operations on them -------===//
+//
+// NumPy's rules for types and shapes, apart from any syntax. Sizes are SSA
+// values. A rule that constants break is an error now; any other becomes a
+// `host.require`. Failures are reported at the emitter's location.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_FRONTEND_SEMANTICS_ARRAYBUILDER_H
+#define INGOT_FRONTEND_SEMANTICS_ARRAYBUILDER_H
+
+#include "dialects/array/Functions.h"
+#include "frontend/semantics/Types.h"
+
+namespace ingot::frontend {
+
+using Shape = llvm::SmallVector<mlir::Value, 4>;
+
+/// A number or an array.
+struct Operand {
+  /// Not a tensor, so at kernel level the host knows it. An array without axes
+  /// is not a scalar in this sense.
+  bool isScalar() const {
+    return !llvm::isa<mlir::TensorType>(value.getType());
+  }
+  bool isSparse() const { return array::isSparse(value.getType()); }
+  Category getCategory() const { return frontend::getCategory(element.type); }
+
+  /// Its elements have the compute type of `element`.
+  mlir::Value value;
+  ElementType element;
+  Shape shape;
+};
+
+/// One entry between an index's brackets.
+struct Subscript {
+  enum Kind : uint8_t { Position, Slice, NewAxis };
+
+  Kind kind;
+  mlir::Location location;
+  /// Of type `index`, and null if left out. A position is in `start`.
+  mlir::Value start, stop, step;
+};
+
+/// The elements of an array that some subscripts pick.
+struct Selection {
+  array::Window window;
+  Shape shape;
+};
+
+class ArrayBuilder {
+public:
+  explicit ArrayBuilder(Emitter &e) : e(e) {}
+
+  Emitter &getEmitter() const { return e; }
+  mlir::LogicalResult fail(const llvm::Twine &message) const;
+  /// Each `{}` in `message` stands for one of `values`.
+  mlir::LogicalResult require(Val condition, const llvm::Twine &message,
+                              llvm::ArrayRef<mlir::Value> values = {});
+
+  // Scalars and element types (ArrayBuilder.cpp).
+  Operand weak(Val scalar) { return {scalar, {scalar.getType(), true}}; }
+  Operand weakInteger(int64_t value) {
+    return weak(e.integer(e.getI64Type(), value));
+  }
+  Operand weakReal(double value) { return weak(e.real(e.getF64Type(), value)); }
+  /// An operand for a value whose elements are as memory holds them.
+  Operand fromStorage(mlir::Value value, Shape shape);
+  mlir::Value toStorage(const Operand &operand);
+  /// Converts as `f32(x)` does, rounding to a half type.
+  Operand convert(const Operand &operand, mlir::Type type);
+  /// Converts as a store to `name` does, which never drops a fraction.
+  mlir::FailureOr<Operand> convertForStore(const Operand &operand,
+                                           mlir::Type type,
+                                           llvm::StringRef name);
+  Operand densify(const Operand &operand);
+
+  // Shapes (ArrayBuilder.cpp).
+  /// Records that an argument's size is not 1, so that it never stretches.
+  void assumeNotOne(mlir::Value size) { neverOne.insert(size); }
+  mlir::FailureOr<Shape> broadcast(llvm::ArrayRef<Operand> operands);
+  /// Stretches `operand`, which is known to fit, to `shape`. A scalar stays
+  /// one.
+  mlir::Value stretch(const Operand &operand, const Shape &shape);
+  /// A dense tensor of `shape` from `operand`, which is to be stored in `name`.
+  mlir::FailureOr<mlir::Value> fill(const Operand &operand, const Shape &shape,
+                                    llvm::StringRef name);
+  /// The element of a scalar or of a tensor at a point of an `array.generate`.
+  Val readAt(mlir::Value value, llvm::ArrayRef<Val> point);
+  Operand generate(const Shape &shape, ElementType element,
+                   llvm::function_ref<Val(llvm::ArrayRef<Val>)> body);
+
+  // Elementwise functions (Elementwise.cpp).
+  mlir::FailureOr<Operand> apply(array::Function function,
+                                 llvm::ArrayRef<Operand> operands);
+
+  // Views and updates (Indexing.cpp).
+  Operand transpose(const Operand &operand);
+  mlir::FailureOr<Selection> select(const Operand &operand,
+                                    llvm::ArrayRef<Subscript> subscripts);
+  Operand view(const Operand &operand, const Selection &selection);
+  mlir::FailureOr<Operand> update(const Operand &dest,
+                                  const Selection &selection,
+                                  const Operand &value, llvm::StringRef name);
+
+private:
+  bool mayBeOne(mlir::Value size) const;
+  mlir::FailureOr<Shape> broadcast(const Operand &a, const Operand &b);
+  mlir::LogicalResult requireFits(const Operand &operand, mlir::Type type);
+  mlir::FailureOr<ElementType> chooseType(array::Function function,
+                                          llvm::ArrayRef<Operand> operands);
+  mlir::FailureOr<ElementType>
+  checkIntegerPower(llvm::ArrayRef<Operand> operands, ElementType type);
+  mlir::LogicalResult addSlice(Selection &selection, const Subscript &slice,
+                               Val size);
+
+  Emitter &e;
+  llvm::DenseSet<mlir::Value> neverOne;
+  /// The size of an axis less some elements, so that `x[1:]` and `x[:-1]` are
+  /// seen to agree.
+  llvm::DenseMap<std::pair<mlir::Value, int64_t>, mlir::Value> trimmedSizes;
+};
+
+/// "[{}, {}]", to be filled in by `require`.
+std::string getShapeFormat(const Shape &shape);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SEMANTICS_ARRAYBUILDER_H

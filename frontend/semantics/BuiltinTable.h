@@ -1,0 +1,19 @@
+//===- BuiltinTable.h - Where each family of built-in functions signs up --===//
+
+#ifndef INGOT_FRONTEND_SEMANTICS_BUILTINTABLE_H
+#define INGOT_FRONTEND_SEMANTICS_BUILTINTABLE_H
+
+#include "frontend/semantics/Builtins.h"
+
+#include <map>
+
+namespace ingot::frontend {
+
+using BuiltinTable = std::map<llvm::StringRef, Builtin>;
+
+void addElementwiseBuiltins(BuiltinTable &table);
+void addShapeBuiltins(BuiltinTable &table);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SEMANTICS_BUILTINTABLE_H

@@ -1,0 +1,218 @@
+//===- Calls.cpp - Matching arguments, and inlining functions -------------===//
+
+#include "frontend/semantics/Translator.h"
+
+#include "frontend/Diagnostics.h"
+#include "frontend/semantics/Builtins.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::frontend;
+using host::Access;
+
+/// A call takes far more stack than an operator does.
+constexpr unsigned CallDepthCost = 10;
+
+FailureOr<Arguments>
+Translator::bindArguments(const ast::Call &node, ArrayRef<StringRef> parameters,
+                          function_ref<bool(size_t)> isRequired) {
+  Arguments bound(parameters.size());
+  bool hasFailed = false;
+  for (auto [position, written] : llvm::enumerate(node.arguments)) {
+    Argument argument = evaluateArgument(*written.value);
+    Place place(*this, written.keyword ? written.keyword->location
+                                       : written.value->location);
+    StringRef keyword = written.keyword ? StringRef(written.keyword->text) : "";
+    size_t slot = written.keyword
+                      ? llvm::find(parameters, keyword) - parameters.begin()
+                      : position;
+    if (slot < parameters.size() && !bound[slot]) {
+      bound[slot] = std::move(argument);
+      continue;
+    }
+    if (slot < parameters.size())
+      fail("'" + keyword + "' is given twice");
+    else if (written.keyword)
+      fail("'" + node.callee + "' has no parameter '" + keyword + "'" +
+           suggestOrList(keyword, parameters, "it has"));
+    else if (slot == parameters.size())
+      fail("too many arguments: '" + node.callee + "' takes " +
+           Twine(parameters.size()));
+    hasFailed = true;
+  }
+  if (hasFailed)
+    return failure();
+
+  SmallVector<StringRef> missing;
+  for (auto [slot, name] : llvm::enumerate(parameters))
+    if (!bound[slot] && isRequired(slot))
+      missing.push_back(name);
+  if (!missing.empty())
+    return arrays.fail("'" + node.callee + "' needs a value for " +
+                       listNames(missing));
+  return bound;
+}
+
+Item Translator::failUnknownFunction(const ast::Call &node) {
+  StringRef name = node.callee;
+  if (frame->names.contains(name)) {
+    fail("'" + name + "' is a value here, not a function");
+  } else if (StringRef alternative = getAlternative(name);
+             !alternative.empty()) {
+    fail("there is no function '" + name + "': " + alternative);
+  } else {
+    SmallVector<StringRef> candidates;
+    for (const ast::Function &function : module.functions)
+      if (!function.isKernel)
+        candidates.push_back(function.name.text);
+    for (const ast::Model &model : module.models)
+      candidates.push_back(model.name.text);
+    llvm::append_range(candidates, getBuiltinNames());
+    candidates.push_back("solve");
+    fail("unknown function '" + name + "'" + suggest(name, candidates));
+  }
+  for (const ast::Argument &argument : node.arguments)
+    evaluate(*argument.value);
+  return {};
+}
+
+Item Translator::evaluate(const ast::Call &node) {
+  if (frame->names.contains(node.callee))
+    return failUnknownFunction(node);
+  for (const ast::Function &function : module.functions)
+    if (function.name.text == node.callee && !function.isKernel)
+      return callFunction(function, node);
+  for (const ast::Model &model : module.models)
+    if (model.name.text == node.callee)
+      return callModel(model, node);
+  if (node.callee == "solve")
+    return solve(node);
+
+  if (const Builtin *builtin = findBuiltin(node.callee)) {
+    FailureOr<Arguments> arguments =
+        bindArguments(node, builtin->parameters,
+                      [&](size_t slot) { return slot < builtin->required; });
+    return failed(arguments) ? Item() : builtin->call(arrays, *arguments);
+  }
+  // A kernel cannot be called, so it hides no function of the same name.
+  if (llvm::any_of(module.functions, [&](const ast::Function &kernel) {
+        return kernel.name.text == node.callee;
+      }))
+    return fail("'" + node.callee + "' is a kernel; only a 'fn' can be called");
+  return failUnknownFunction(node);
+}
+
+/// Checks an argument against its parameter's type, converting a weak one.
+Item Translator::conform(const Argument &argument,
+                         const ast::Parameter &parameter) {
+  if (!parameter.type)
+    return argument.item;
+  const ast::TypeName &type = *parameter.type;
+  StringRef name = parameter.name.text;
+  FailureOr<Operand> operand = toOperand(arrays, argument);
+  if (failed(operand))
+    return {};
+  e.setLoc(argument.location);
+  if (operand->element.isWeak)
+    operand = arrays.convertForStore(*operand, type.element, name);
+  if (failed(operand))
+    return {};
+  if (operand->element.type != type.element ||
+      operand->shape.size() != type.sizes.size() ||
+      operand->isSparse() != type.format.has_value())
+    return fail("'" + name + "' takes " + (type.format ? "sparse " : "") +
+                getName(type.element) + " of rank " + Twine(type.sizes.size()) +
+                ", not " + Item(*operand).describe() + " of rank " +
+                Twine(operand->shape.size()));
+  return failed(bindSizes(type, operand->shape, name)) ? Item() : *operand;
+}
+
+/// Leaves the final values of the `inout` parameters in `arguments`.
+Item Translator::inlineFunction(const ast::Function &function,
+                                Arguments &arguments) {
+  for (auto [parameter, argument] :
+       llvm::zip_equal(function.parameters, arguments)) {
+    Place place(*this, parameter.name.location);
+    if (!argument)
+      argument = evaluateArgument(*parameter.defaultValue);
+    Item item = conform(*argument, parameter);
+    if (parameter.type && item.is<Unknown>())
+      declareUnknownSizes(*parameter.type);
+    declare(parameter.name, item,
+            parameter.access == Access::InOut ? Binding::Variable
+                                              : Binding::Input);
+  }
+  execute(function.body);
+  Item result = function.result ? evaluate(*function.result) : NoneItem();
+  for (auto [parameter, argument] :
+       llvm::zip_equal(function.parameters, arguments))
+    argument->item = frame->names.find(parameter.name.text)->second.item;
+  return result;
+}
+
+/// The variable of which `expr` is all or a part, if there is one.
+static StringRef getVariable(const ast::Expr &expr) {
+  if (const auto *index = std::get_if<ast::Index>(&expr.node))
+    return getVariable(*index->base);
+  const auto *name = std::get_if<ast::Name>(&expr.node);
+  return name ? StringRef(name->text) : StringRef();
+}
+
+Item Translator::callFunction(const ast::Function &function,
+                              const ast::Call &node) {
+  auto names = llvm::map_to_vector(function.parameters,
+                                   [](const ast::Parameter &parameter) {
+                                     return StringRef(parameter.name.text);
+                                   });
+  FailureOr<Arguments> arguments = bindArguments(node, names, [&](size_t slot) {
+    return !function.parameters[slot].defaultValue;
+  });
+  if (failed(arguments))
+    return {};
+  for (const Frame *active = frame; active; active = active->caller)
+    if (active->function == &function)
+      return fail("'" + node.callee +
+                  "' calls itself; device code cannot recurse");
+
+  Item result;
+  {
+    Frame callee{{}, {}, &function, frame, e.getLoc()};
+    llvm::SaveAndRestore inCallee(frame, &callee);
+    llvm::SaveAndRestore deeper(depth, depth + CallDepthCost);
+    llvm::SaveAndRestore ownVariables(isInBranch, false);
+    result = inlineFunction(function, *arguments);
+  }
+
+  llvm::StringSet<> changed;
+  for (auto [parameter, argument] :
+       llvm::zip_equal(function.parameters, *arguments)) {
+    if (parameter.access != Access::InOut || parameter.defaultValue)
+      continue;
+    Place place(*this, argument->expr->location);
+    StringRef variable = getVariable(*argument->expr);
+    if (isInBranch)
+      fail("an 'inout' argument cannot be changed under a condition that is "
+           "not constant");
+    else if (!variable.empty() && !changed.insert(variable).second)
+      fail("'" + variable + "' is passed as two 'inout' arguments");
+    else
+      assign(*argument->expr, [&](auto) { return *argument; });
+  }
+  return result;
+}
+
+void Translator::checkFunction(const ast::Function &checked) {
+  enterFunction(checked.name.text, checked.name.location);
+  frame->function = &checked;
+  Arguments arguments;
+  for (const ast::Parameter &parameter : checked.parameters) {
+    Place place(*this, parameter.name.location);
+    if (parameter.access == Access::Out)
+      fail("a 'fn' has no 'out' parameters; return the value, or use 'inout'");
+    if (parameter.access == Access::InOut && parameter.defaultValue)
+      fail("an 'inout' parameter cannot have a default");
+    // A default says nothing of what callers will pass.
+    arguments.emplace_back(Argument{Item(), e.getLoc()});
+  }
+  inlineFunction(checked, arguments);
+}

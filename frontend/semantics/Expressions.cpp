@@ -1,0 +1,232 @@
+//===- Expressions.cpp - Evaluating everything but calls ------------------===//
+
+#include "frontend/semantics/Translator.h"
+
+#include "frontend/Diagnostics.h"
+#include "frontend/semantics/Builtins.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::frontend;
+
+/// Inlining can nest and multiply expressions beyond what the parser saw.
+constexpr unsigned DeepestEvaluation = 2000;
+constexpr size_t MostEvaluations = 200'000;
+
+std::optional<Constant> Translator::getConstant(const Item &item) {
+  if (const auto *text = item.getIf<std::string>())
+    return *text;
+  const auto *operand = item.getIf<Operand>();
+  std::optional<double> number;
+  if (operand && operand->element.isWeak)
+    number = array::getConstant(operand->value);
+  if (!number)
+    return std::nullopt;
+  if (operand->getCategory() == Category::Integer)
+    return *getConstantIntValue(operand->value);
+  return operand->getCategory() == Category::Float ? Constant(*number)
+                                                   : Constant(*number != 0);
+}
+
+Item Translator::evaluate(const ast::Expr &expr) {
+  if (evaluations > MostEvaluations)
+    return {};
+  Place place(*this, expr.location);
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (++evaluations > MostEvaluations || depth > DeepestEvaluation) {
+    evaluations = MostEvaluations + 1;
+    return fail("with its functions inlined, this kernel has more than " +
+                Twine(MostEvaluations) + " operations or " +
+                Twine(DeepestEvaluation) + " levels of them");
+  }
+  Item item =
+      std::visit([&](const auto &node) { return evaluate(node); }, expr.node);
+  if (const auto *operand = item.getIf<Operand>();
+      isInModel && operand && !operand->isScalar())
+    return fail("a model computes with scalars, but this is an array");
+  return item;
+}
+
+Item Translator::failUnknownName(StringRef name) {
+  auto isNamed = [&](const auto &declaration) {
+    return declaration.name.text == name;
+  };
+  if (llvm::any_of(module.functions, isNamed) ||
+      llvm::any_of(module.models, isNamed) || findBuiltin(name))
+    return fail("'" + name + "' must be called, as " + name + "(...)");
+  auto candidates = llvm::to_vector(llvm::make_first_range(frame->names));
+  llvm::append_range(candidates, getBuiltinConstantNames());
+  return fail("unknown name '" + name + "'" + suggest(name, candidates));
+}
+
+Item Translator::evaluate(const ast::Name &node) {
+  if (auto *found = frame->names.find(node.text); found != frame->names.end()) {
+    if (!found->second.isAssigned)
+      return fail("'" + node.text +
+                  "' is 'out', and has no value until all of "
+                  "it is assigned; to use the caller's, make it 'inout'");
+    return found->second.item;
+  }
+  std::optional<Item> constant = getBuiltinConstant(arrays, node.text);
+  return constant ? *constant : failUnknownName(node.text);
+}
+
+Item Translator::evaluate(const ast::Literal &node) {
+  if (const auto *whole = std::get_if<int64_t>(&node.value))
+    return arrays.weakInteger(*whole);
+  if (const auto *real = std::get_if<double>(&node.value))
+    return arrays.weakReal(*real);
+  return std::get<std::string>(node.value);
+}
+
+Item Translator::applyOperator(StringRef function,
+                               ArrayRef<Argument> operands) {
+  const auto *left = operands.front().item.getIf<std::string>();
+  const auto *right = operands.back().item.getIf<std::string>();
+  if (left && right && (function == "equal" || function == "not_equal"))
+    return arrays.weak(e.boolean((*left == *right) == (function == "equal")));
+  const Builtin *builtin = findBuiltin(function);
+  if (!builtin)
+    return fail("this operator is not supported: " + getAlternative(function));
+  if (llvm::any_of(operands, [](const Argument &operand) {
+        return operand.item.is<Unknown>();
+      }))
+    return {};
+  return builtin->call(arrays, Arguments(operands.begin(), operands.end()));
+}
+
+Item Translator::evaluate(const ast::Operator &node) {
+  std::vector<Argument> operands;
+  for (const ast::ExprPtr &operand : node.operands)
+    operands.push_back(evaluateArgument(*operand));
+  return applyOperator(node.function, operands);
+}
+
+Item Translator::evaluate(const ast::Comparison &node) {
+  Argument left = evaluateArgument(*node.operands.front());
+  std::optional<Argument> all;
+  for (auto [function, operand] :
+       llvm::zip_equal(node.functions, llvm::drop_begin(node.operands))) {
+    Argument right = evaluateArgument(*operand);
+    Place place(*this, function.location);
+    Argument holds{applyOperator(function.text, {left, right}), e.getLoc()};
+    if (all)
+      holds.item = applyOperator("logical_and", {*all, holds});
+    all = holds;
+    left = right;
+  }
+  return all->item;
+}
+
+Item Translator::evaluate(const ast::Member &node) {
+  Argument base = evaluateArgument(*node.base);
+  if (const auto *record = base.item.getIf<Record>()) {
+    if (const Item *field = record->find(node.name))
+      return *field;
+    return fail("there is no field '" + node.name + "'" +
+                suggestOrList(node.name,
+                              llvm::to_vector_of<StringRef>(record->names),
+                              "the fields are"));
+  }
+  FailureOr<Operand> operand = toOperand(arrays, base);
+  if (failed(operand))
+    return {};
+  if (node.name == "T")
+    return arrays.transpose(*operand);
+  return fail("an array has no field '" + node.name +
+              "'; it has .T, and shape(x, 0) is a size");
+}
+
+FailureOr<SmallVector<Subscript>>
+Translator::evaluateSubscripts(const ast::Index &node) {
+  bool hasFailed = false;
+  auto toIndex = [&](const ast::ExprPtr &expr) -> Value {
+    Argument argument =
+        expr ? evaluateArgument(*expr) : Argument{NoneItem(), e.getLoc()};
+    if (argument.item.is<NoneItem>())
+      return {};
+    const auto *operand = argument.item.getIf<Operand>();
+    FailureOr<Val> index;
+    if (operand && operand->getCategory() == Category::Boolean)
+      emitError(argument.location,
+                "a mask cannot be an index, since the result's size "
+                "would depend on data; use where(mask, a, b)");
+    else
+      index = toScalar(arrays, argument, Category::Integer, "an index");
+    hasFailed |= failed(index);
+    return failed(index) ? Value() : index->to(e.getIndexType()).get();
+  };
+
+  SmallVector<Subscript> subscripts;
+  for (const ast::Subscript &written : node.subscripts) {
+    Subscript subscript{Subscript::Slice, locate(written.location),
+                        toIndex(written.start), toIndex(written.stop),
+                        toIndex(written.step)};
+    if (!written.isSlice)
+      subscript.kind =
+          subscript.start ? Subscript::Position : Subscript::NewAxis;
+    subscripts.push_back(subscript);
+  }
+  if (hasFailed)
+    return failure();
+  return subscripts;
+}
+
+Item Translator::evaluate(const ast::Index &node) {
+  Argument base = evaluateArgument(*node.base);
+  FailureOr<SmallVector<Subscript>> subscripts = evaluateSubscripts(node);
+  if (failed(subscripts))
+    return {};
+
+  // A tuple's elements may differ in kind, so a constant picks one as it is.
+  const auto *tuple = base.item.getIf<Tuple>();
+  if (tuple && subscripts->size() == 1 &&
+      subscripts->front().kind == Subscript::Position)
+    if (std::optional<int64_t> at =
+            getConstantIntValue(subscripts->front().start)) {
+      int64_t size = std::ssize(tuple->elements);
+      if (*at < -size || *at >= size)
+        return fail("index " + Twine(*at) + " is out of range for " +
+                    Twine(size) + " values");
+      return tuple->elements[*at < 0 ? *at + size : *at];
+    }
+
+  FailureOr<Operand> operand = toOperand(arrays, base);
+  if (failed(operand))
+    return {};
+  FailureOr<Selection> selection = arrays.select(*operand, *subscripts);
+  return failed(selection) ? Item() : arrays.view(*operand, *selection);
+}
+
+Item Translator::evaluate(const ast::List &node) {
+  Tuple tuple;
+  for (const ast::ExprPtr &element : node.elements)
+    tuple.elements.push_back(evaluate(*element));
+  return tuple;
+}
+
+Item Translator::evaluate(const ast::Conditional &node) {
+  Argument condition = evaluateArgument(*node.condition);
+  const auto *test = condition.item.getIf<Operand>();
+  if (test && test->getCategory() == Category::Boolean)
+    if (std::optional<double> known = array::getConstant(test->value))
+      return evaluate(*known != 0 ? *node.then : *node.otherwise);
+
+  llvm::SaveAndRestore inBranch(isInBranch, true);
+  Argument branches[] = {evaluateArgument(*node.then),
+                         evaluateArgument(*node.otherwise)};
+  if (!test || test->getCategory() != Category::Boolean || !test->shape.empty())
+    return FailureOr<Operand>(failExpecting(
+        condition,
+        "one bool for the condition (where() chooses at each position)"));
+  for (const Argument &branch : branches)
+    if (const auto *value = branch.item.getIf<Operand>();
+        !value || !value->shape.empty())
+      return FailureOr<Operand>(
+          failExpecting(branch, "a number, as the condition is not a constant "
+                                "(where() takes arrays)"));
+  return applyOperator("where", {condition, branches[0], branches[1]});
+}

@@ -1,0 +1,169 @@
+//===- Item.cpp - Taking an item as the kind of thing that is needed ------===//
+
+#include "frontend/semantics/Item.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+/// An array literal is computed from its index, at a cost that grows with it.
+constexpr size_t LargestLiteral = 4096;
+
+void Record::add(StringRef name, Item field) {
+  names.push_back(name.str());
+  fields.push_back(std::move(field));
+}
+
+const Item *Record::find(StringRef name) const {
+  auto found = llvm::find(names, name);
+  return found == names.end() ? nullptr : &fields[found - names.begin()];
+}
+
+std::string Item::describe() const {
+  if (const auto *operand = getIf<Operand>()) {
+    std::string element = getName(operand->element.type).str();
+    if (operand->isScalar())
+      return "a scalar of " + element;
+    return (operand->isSparse() ? "a sparse matrix of " : "an array of ") +
+           element;
+  }
+  if (is<std::string>())
+    return "a string";
+  if (is<Type>())
+    return "a type";
+  if (is<Tuple>())
+    return "a tuple";
+  if (is<Record>())
+    return "a solution, whose fields are read with '.'";
+  return is<Problem>() ? "a model, which solve() takes" : "None";
+}
+
+LogicalResult failExpecting(const Argument &argument, const Twine &expected) {
+  if (argument.item.is<Unknown>())
+    return failure();
+  return emitError(argument.location)
+         << "expected " << expected << ", not " << argument.item.describe();
+}
+
+/// Appends the numbers of a nested tuple to `leaves`, in row-major order.
+static LogicalResult flatten(const Item &item, Location location,
+                             ArrayRef<int64_t> sizes,
+                             SmallVectorImpl<Operand> &leaves) {
+  const auto *tuple = item.getIf<Tuple>();
+  const auto *operand = item.getIf<Operand>();
+  if (!tuple && (!operand || !operand->shape.empty()))
+    return failExpecting({item, location}, "a number in an array literal");
+  if (tuple ? sizes.empty() || std::ssize(tuple->elements) != sizes.front()
+            : !sizes.empty())
+    return emitError(location,
+                     "the rows of this array literal differ in length");
+  if (!tuple) {
+    leaves.push_back(*operand);
+    return success();
+  }
+  return success(llvm::all_of(tuple->elements, [&](const Item &element) {
+    return succeeded(flatten(element, location, sizes.drop_front(), leaves));
+  }));
+}
+
+/// The one of `elements` at `position`, where the first is at `first`.
+static Val pick(ArrayRef<Val> elements, Val position, int64_t first) {
+  if (elements.size() == 1)
+    return elements.front();
+  auto half = static_cast<int64_t>(elements.size() / 2);
+  return select(position < first + half,
+                pick(elements.take_front(half), position, first),
+                pick(elements.drop_front(half), position, first + half));
+}
+
+static FailureOr<Operand> toArray(ArrayBuilder &arrays,
+                                  const Argument &literal) {
+  SmallVector<int64_t> sizes;
+  for (const Tuple *tuple = literal.item.getIf<Tuple>(); tuple;) {
+    sizes.push_back(std::ssize(tuple->elements));
+    tuple = tuple->elements.empty() ? nullptr
+                                    : tuple->elements.front().getIf<Tuple>();
+  }
+  SmallVector<Operand> leaves;
+  if (failed(flatten(literal.item, literal.location, sizes, leaves)))
+    return failure();
+  if (sizes.size() > array::MaxRank || leaves.size() > LargestLiteral)
+    return emitError(literal.location)
+           << "an array literal has at most " << array::MaxRank << " axes and "
+           << LargestLiteral << " elements; pass a larger array as an argument";
+
+  Emitter &e = arrays.getEmitter();
+  if (leaves.empty())
+    leaves.push_back(arrays.weakReal(0));
+  ElementType element = leaves.front().element;
+  for (const Operand &leaf : leaves)
+    element = promote(element, leaf.element);
+  Shape shape = llvm::map_to_vector<4>(
+      sizes, [&](int64_t size) { return e.index(size).get(); });
+  return arrays.generate(shape, element, [&](ArrayRef<Val> point) {
+    Val position = e.index(0);
+    for (auto [index, size] : llvm::zip_equal(point, sizes))
+      position = position * size + index;
+    Vals elements = llvm::map_to_vector(leaves, [&](const Operand &leaf) {
+      return array::convert(arrays.readAt(leaf.value, point),
+                            getComputeType(element.type));
+    });
+    return pick(elements, position, 0);
+  });
+}
+
+FailureOr<Operand> toOperand(ArrayBuilder &arrays, const Argument &argument) {
+  if (const auto *operand = argument.item.getIf<Operand>())
+    return *operand;
+  if (argument.item.is<Tuple>())
+    return toArray(arrays, argument);
+  return failExpecting(argument, "a number or an array");
+}
+
+FailureOr<Val> toScalar(ArrayBuilder &arrays, const Argument &argument,
+                        Category category, StringRef what) {
+  const auto *operand = argument.item.getIf<Operand>();
+  bool wantsFloat = category == Category::Float;
+  if (!operand || !operand->isScalar() || operand->getCategory() > category ||
+      operand->getCategory() == Category::Boolean)
+    return failExpecting(argument,
+                         Twine(wantsFloat ? "a scalar" : "an integer scalar") +
+                             " for " + what);
+  Emitter &e = arrays.getEmitter();
+  return array::convert(e(operand->value),
+                        wantsFloat ? Type(e.getF64Type()) : e.getI64Type());
+}
+
+FailureOr<Shape> toShape(ArrayBuilder &arrays, const Argument &argument) {
+  const auto *tuple = argument.item.getIf<Tuple>();
+  ArrayRef<Item> sizes =
+      tuple ? ArrayRef(tuple->elements) : ArrayRef(argument.item);
+  if (sizes.size() > array::MaxRank)
+    return emitError(argument.location)
+           << "an array has at most " << array::MaxRank << " axes";
+  Shape shape;
+  for (const Item &item : sizes) {
+    FailureOr<Val> size = toScalar(arrays, {item, argument.location},
+                                   Category::Integer, "a size");
+    if (failed(size) || failed(arrays.require(*size >= 0, "a size cannot be {}",
+                                              {size->get()})))
+      return failure();
+    shape.push_back(size->to(arrays.getEmitter().getIndexType()));
+  }
+  return shape;
+}
+
+FailureOr<bool> toFlag(const Argument &argument, StringRef what) {
+  const auto *operand = argument.item.getIf<Operand>();
+  if (!operand || operand->getCategory() != Category::Boolean)
+    return failExpecting(argument, "true or false for '" + what + "'");
+  std::optional<double> known = array::getConstant(operand->value);
+  if (!known)
+    return emitError(argument.location)
+           << "'" << what
+           << "' selects the code to compile, so it must be written as true or "
+              "false";
+  return *known != 0;
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,181 @@
+//===- Statements.cpp - Definitions and assignments -----------------------===//
+
+#include "frontend/semantics/Translator.h"
+
+#include "frontend/Diagnostics.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::frontend;
+
+void Translator::execute(ArrayRef<ast::Statement> body) {
+  for (const ast::Statement &statement : body) {
+    Place place(*this, statement.location);
+    std::visit([&](const auto &node) { execute(node); }, statement.node);
+  }
+}
+
+Translator::Binding *Translator::declare(const ast::Identifier &name, Item item,
+                                         Binding::Kind kind) {
+  auto [entry, isNew] =
+      frame->names.insert({name.text, {std::move(item), kind, name.location}});
+  if (!isNew) {
+    InFlightDiagnostic error = emitError(locate(name.location))
+                               << "'" << name.text << "' is already defined";
+    if (entry->second.location != name.location)
+      error.attachNote(entry->second.location) << "it was defined here";
+  }
+  return &entry->second;
+}
+
+void Translator::execute(const ast::Definition &node) {
+  Argument value = evaluateArgument(*node.value);
+  std::vector<Item> items(node.names.size());
+  const auto *tuple = value.item.getIf<Tuple>();
+  if (!node.unpacks)
+    items.front() = value.item;
+  else if (!tuple)
+    (void)failExpecting(value, "a tuple to unpack");
+  else if (tuple->elements.size() != items.size())
+    fail("cannot unpack " + Twine(tuple->elements.size()) + " values into " +
+         Twine(items.size()) + " names");
+  else
+    items = tuple->elements;
+
+  for (auto [name, item] : llvm::zip_equal(node.names, items)) {
+    if (node.isMutable)
+      item = toOperand(arrays, {item, value.location});
+    declare(name, item, node.isMutable ? Binding::Variable : Binding::Let);
+  }
+}
+
+void Translator::execute(const ast::Assignment &node) {
+  Location location = e.getLoc();
+  // The right side comes first, as its `inout` arguments may change the left.
+  Argument value = evaluateArgument(*node.value);
+  assign(*node.target, [&](function_ref<Item()> read) -> Argument {
+    if (node.function.empty())
+      return {value.item, location};
+    Argument old{read(), locate(node.target->location)};
+    e.setLoc(location);
+    return {applyOperator(node.function, {old, value}), location};
+  });
+}
+
+void Translator::execute(const ast::CallStatement &node) {
+  StringRef callee = std::get<ast::Call>(node.call->node).callee;
+  Item result = evaluate(*node.call);
+  auto changesArguments = [&](const ast::Function &function) {
+    return function.name.text == callee &&
+           llvm::any_of(function.parameters,
+                        [](const ast::Parameter &parameter) {
+                          return parameter.access == host::Access::InOut;
+                        });
+  };
+  if (!result.is<Unknown>() && !result.is<NoneItem>() &&
+      llvm::none_of(module.functions, changesArguments))
+    fail("the result of '" + callee + "' is not used; assign it to something");
+}
+
+void Translator::assign(const ast::Expr &target, Update compute) {
+  Place place(*this, target.location);
+  if (const auto *name = std::get_if<ast::Name>(&target.node))
+    assignName(name->text, compute);
+  else if (const auto *index = std::get_if<ast::Index>(&target.node))
+    assignPart(*index, compute);
+  else
+    fail("only a variable, or part of one such as x[1:], can be assigned to");
+}
+
+/// A weak variable takes the type of what is assigned to it.
+static Operand adoptType(ArrayBuilder &arrays, const Operand &variable,
+                         const Operand &value) {
+  if (!variable.element.isWeak)
+    return variable;
+  ElementType element = promote(variable.element, value.element);
+  Operand adopted = arrays.convert(variable, element.type);
+  adopted.element = element;
+  return adopted;
+}
+
+/// The new value of the variable `name`, which keeps its type and shape.
+FailureOr<Operand> Translator::store(const Operand &value, const Operand &old,
+                                     StringRef name) {
+  ElementType element = adoptType(arrays, old, value).element;
+  FailureOr<Operand> stored = arrays.convertForStore(value, element.type, name);
+  if (failed(stored))
+    return failure();
+  stored->element = element;
+  if (old.isScalar() && value.shape.empty())
+    return stored;
+  if (old.isScalar())
+    return arrays.fail("'" + name +
+                       "' is a scalar, and a 'var' keeps its shape");
+  if (old.isSparse())
+    return arrays.fail(
+        "a sparse matrix cannot be assigned to; name the new one with 'let'");
+  FailureOr<Value> filled = arrays.fill(*stored, old.shape, name);
+  if (failed(filled))
+    return failure();
+  return Operand{*filled, element, old.shape};
+}
+
+void Translator::assignName(StringRef name, Update compute) {
+  auto *found = frame->names.find(name);
+  if (found == frame->names.end()) {
+    std::string suggestion =
+        suggest(name, llvm::to_vector(llvm::make_first_range(frame->names)));
+    fail("unknown name '" + name + "'" +
+         (suggestion.empty() ? "; define it with 'let' or 'var'" : suggestion));
+    // Its later uses are not errors of their own.
+    frame->names.insert({name, {Item(), Binding::Variable, e.getLoc()}});
+    return;
+  }
+  Binding::Kind kind = found->second.kind;
+  if (kind != Binding::Variable && kind != Binding::Output) {
+    fail("cannot assign to '" + name + "'" +
+         (kind == Binding::Input ? ", which is read-only; mark it 'inout'"
+          : kind == Binding::Let ? ", which is constant; define it with 'var'"
+                                 : ", which is a size"));
+    return;
+  }
+
+  Argument argument = compute([&] { return evaluate(ast::Name{name.str()}); });
+  FailureOr<Operand> value = toOperand(arrays, argument);
+  e.setLoc(argument.location);
+  Binding binding = frame->names.find(name)->second;
+  const auto *old = binding.item.getIf<Operand>();
+  if (succeeded(value) && !binding.isAssigned)
+    binding.item = initializeOutput(binding, *value, name);
+  else if (succeeded(value) && old)
+    binding.item = store(*value, *old, name);
+  else
+    binding.item = Item();
+  if (!binding.isAssigned && binding.declared && binding.item.is<Unknown>())
+    declareUnknownSizes(*binding.declared);
+  binding.isAssigned = true;
+  frame->names.find(name)->second = std::move(binding);
+}
+
+void Translator::assignPart(const ast::Index &node, Update compute) {
+  Location location = e.getLoc();
+  FailureOr<SmallVector<Subscript>> subscripts = evaluateSubscripts(node);
+  const auto *variable = std::get_if<ast::Name>(&node.base->node);
+  assign(*node.base, [&](function_ref<Item()> readWhole) -> Argument {
+    FailureOr<Operand> whole = toOperand(arrays, {readWhole(), e.getLoc()});
+    e.setLoc(location);
+    FailureOr<Selection> selection;
+    if (succeeded(whole) && succeeded(subscripts))
+      selection = arrays.select(*whole, *subscripts);
+    Argument part = compute([&] {
+      return failed(selection) ? Item() : arrays.view(*whole, *selection);
+    });
+    FailureOr<Operand> value = toOperand(arrays, part);
+    if (failed(selection) || failed(value))
+      return {Item(), location};
+    e.setLoc(part.location);
+    return {arrays.update(adoptType(arrays, *whole, *value), *selection, *value,
+                          variable ? StringRef(variable->text) : "..."),
+            part.location};
+  });
+}

@@ -1,0 +1,187 @@
+//===- Translator.h - Checking a syntax tree while emitting its IR --------===//
+//
+// Functions are generic, so they can only be checked in full for given argument
+// types. The translator therefore interprets the tree: names stand for SSA
+// values, assignment rebinds them, and calls are inlined. Run with unknown
+// arguments, the same code finds whatever is wrong for all types.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_FRONTEND_SEMANTICS_TRANSLATOR_H
+#define INGOT_FRONTEND_SEMANTICS_TRANSLATOR_H
+
+#include "frontend/Signature.h"
+#include "frontend/semantics/Item.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace ingot::frontend {
+
+class Translator {
+public:
+  /// Emits functions into `target`. Errors go to the context's diagnostics, and
+  /// leave IR that is fit only to be thrown away.
+  Translator(const ast::Module &module, mlir::ModuleOp target)
+      : module(module), target(target), e(target.getLoc(), target.getContext()),
+        arrays(e) {}
+
+  void translateKernel(const ast::Function &kernel, const Signature &signature);
+  /// Emits a kernel whose one `out` parameter is `expr`, and returns its value.
+  Item translateExpression(const ast::Expr &expr);
+  /// These check what does not depend on the arguments.
+  void checkFunction(const ast::Function &function);
+  void checkModel(const ast::Model &model);
+
+  /// The value of `item` if it is a string, or a weak scalar that is known now.
+  static std::optional<Constant> getConstant(const Item &item);
+
+private:
+  struct Binding {
+    enum Kind : uint8_t { Let, Input, Size, Variable, Output };
+
+    Item item;
+    Kind kind;
+    mlir::Location location;
+    /// For an `Output` that has yet to be assigned, what it must then be.
+    bool isAssigned = true;
+    const ast::TypeName *declared = nullptr;
+    mlir::Type element;
+  };
+
+  /// The names of one kernel, or one call of a function or a model.
+  struct Frame {
+    llvm::MapVector<llvm::StringRef, Binding> names;
+    /// The sizes that types name, including those of `--type`.
+    llvm::StringMap<mlir::Value> sizes;
+    const ast::Function *function = nullptr;
+    Frame *caller = nullptr;
+    mlir::LocationAttr callSite;
+  };
+
+  /// Where errors are reported and new ops come from, while this lives.
+  class Place {
+  public:
+    Place(Translator &translator, mlir::Location location)
+        : e(translator.e), saved(e.getLoc()) {
+      e.setLoc(translator.locate(location));
+    }
+    ~Place() { e.setLoc(saved); }
+
+  private:
+    Emitter &e;
+    mlir::Location saved;
+  };
+
+  mlir::Location locate(mlir::Location location) const {
+    return frame->callSite ? mlir::CallSiteLoc::get(location, frame->callSite)
+                           : location;
+  }
+  Item fail(const llvm::Twine &message) {
+    return mlir::FailureOr<Operand>(arrays.fail(message));
+  }
+
+  // Expressions (Expressions.cpp).
+  Item evaluate(const ast::Expr &expr);
+  Argument evaluateArgument(const ast::Expr &expr) {
+    return {evaluate(expr), locate(expr.location), &expr};
+  }
+  Item evaluate(const ast::Name &node);
+  Item evaluate(const ast::Literal &node);
+  Item evaluate(const ast::Operator &node);
+  Item evaluate(const ast::Comparison &node);
+  Item evaluate(const ast::Member &node);
+  Item evaluate(const ast::Index &node);
+  Item evaluate(const ast::List &node);
+  Item evaluate(const ast::Conditional &node);
+  Item applyOperator(llvm::StringRef function,
+                     llvm::ArrayRef<Argument> operands);
+  mlir::FailureOr<llvm::SmallVector<Subscript>>
+  evaluateSubscripts(const ast::Index &node);
+  Item failUnknownName(llvm::StringRef name);
+
+  // Calls (Calls.cpp).
+  Item evaluate(const ast::Call &node);
+  mlir::FailureOr<Arguments>
+  bindArguments(const ast::Call &node,
+                llvm::ArrayRef<llvm::StringRef> parameters,
+                llvm::function_ref<bool(size_t)> isRequired);
+  Item callFunction(const ast::Function &function, const ast::Call &node);
+  Item inlineFunction(const ast::Function &function, Arguments &arguments);
+  Item conform(const Argument &argument, const ast::Parameter &parameter);
+  Item failUnknownFunction(const ast::Call &node);
+
+  // Statements (Statements.cpp).
+  void execute(llvm::ArrayRef<ast::Statement> body);
+  void execute(const ast::Definition &node);
+  void execute(const ast::Assignment &node);
+  void execute(const ast::CallStatement &node);
+  Binding *declare(const ast::Identifier &name, Item item, Binding::Kind kind);
+  /// Stores what `compute` makes of the target's value, which it may ask for.
+  using Update = llvm::function_ref<Argument(llvm::function_ref<Item()> read)>;
+  void assign(const ast::Expr &target, Update compute);
+  void assignName(llvm::StringRef name, Update compute);
+  void assignPart(const ast::Index &node, Update compute);
+  mlir::FailureOr<Operand> store(const Operand &value, const Operand &old,
+                                 llvm::StringRef name);
+
+  // Kernels (Kernels.cpp).
+  void enterFunction(llvm::StringRef name, mlir::Location location);
+  /// Checks `shape` against the sizes that `type` states, binding new names.
+  /// Sizes that must be equal become one value.
+  mlir::LogicalResult bindSizes(const ast::TypeName &type, Shape &shape,
+                                llvm::StringRef name);
+  void declareUnknownSizes(const ast::TypeName &type);
+  /// The value of a size in a type, or null if it is a new name.
+  mlir::FailureOr<mlir::Value> findSize(const ast::TypeName::Size &size,
+                                        bool isInSource);
+  Item evaluateDefault(const ast::Parameter &parameter);
+  host::ParameterAttr declareParameter(const ast::Parameter &parameter,
+                                       const ArgumentType &argument);
+  Operand addArgument(mlir::Type type, bool hasUnitSizes);
+  mlir::FailureOr<Operand> initializeOutput(const Binding &output,
+                                            const Operand &value,
+                                            llvm::StringRef name);
+  void finishKernel(llvm::SmallVector<host::ParameterAttr> parameters);
+
+  // Models (Models.cpp) and their solution (Solve.cpp).
+  Item callModel(const ast::Model &model, const ast::Call &node);
+  /// Runs `body` in a frame for one evaluation of a model at `time`.
+  void inModel(const ast::Model &model, const Item &time,
+               llvm::function_ref<void()> body);
+  /// A model's value as a scalar of `real`. With no `real`, it is unknown.
+  Item toModelScalar(const Argument &value, mlir::Type real);
+  /// Every input by name: those in `given`, and the defaults of the others.
+  Record evaluateInputs(const ast::Model &model, const Item &time,
+                        const Record &given, mlir::Type real);
+  struct ModelValues {
+    /// `t`, the inputs and the lets.
+    Record named;
+    /// In the order of the states.
+    std::vector<Item> derivatives;
+  };
+  ModelValues evaluateModel(const ast::Model &model, const Item &time,
+                            const Record &inputs, mlir::Type real);
+  struct SolveRequest;
+  Item solve(const ast::Call &node);
+  mlir::FailureOr<SolveRequest> checkSolve(const Arguments &arguments);
+  Vals solveTrajectory(const SolveRequest &request, llvm::ArrayRef<Val> point,
+                       Record &final);
+
+  const ast::Module &module;
+  mlir::ModuleOp target;
+  Emitter e;
+  ArrayBuilder arrays;
+  mlir::func::FuncOp function;
+  Frame topFrame;
+  Frame *frame = &topFrame;
+  bool isInModel = false;
+  /// Both sides of a conditional are evaluated, so neither may assign.
+  bool isInBranch = false;
+  unsigned depth = 0;
+  size_t evaluations = 0;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SEMANTICS_TRANSLATOR_H

@@ -1,0 +1,184 @@
+//===- Ast.h - The syntax tree --------------------------------------------===//
+
+#ifndef INGOT_FRONTEND_SYNTAX_AST_H
+#define INGOT_FRONTEND_SYNTAX_AST_H
+
+#include "dialects/array/ArrayOps.h"
+#include "dialects/host/HostOps.h"
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace ingot::frontend::ast {
+
+struct Identifier {
+  std::string text;
+  mlir::Location location;
+};
+
+//===----------------------------------------------------------------------===//
+// Expressions
+//===----------------------------------------------------------------------===//
+
+struct Expr;
+using ExprPtr = std::unique_ptr<Expr>;
+
+struct Name {
+  std::string text;
+};
+
+struct Literal {
+  std::variant<int64_t, double, std::string> value;
+};
+
+/// An operator, as the elementwise function that it stands for.
+struct Operator {
+  llvm::StringRef function;
+  std::vector<ExprPtr> operands;
+};
+
+/// `a < b <= c`, which means `a < b and b <= c`.
+struct Comparison {
+  /// The function of each comparison.
+  std::vector<Identifier> functions;
+  std::vector<ExprPtr> operands;
+};
+
+struct Argument {
+  std::optional<Identifier> keyword;
+  ExprPtr value;
+};
+
+struct Call {
+  std::string callee;
+  std::vector<Argument> arguments;
+};
+
+struct Member {
+  ExprPtr base;
+  std::string name;
+};
+
+/// One index, in `start`, or a slice, any part of which may be null.
+struct Subscript {
+  mlir::Location location;
+  bool isSlice = false;
+  ExprPtr start, stop, step;
+};
+
+struct Index {
+  ExprPtr base;
+  std::vector<Subscript> subscripts;
+};
+
+/// `[a, b]` or `(a, b)`.
+struct List {
+  std::vector<ExprPtr> elements;
+};
+
+struct Conditional {
+  ExprPtr condition, then, otherwise;
+};
+
+struct Expr {
+  using Node = std::variant<Name, Literal, Operator, Comparison, Call, Member,
+                            Index, List, Conditional>;
+  mlir::Location location;
+  Node node;
+};
+
+//===----------------------------------------------------------------------===//
+// Statements
+//===----------------------------------------------------------------------===//
+
+/// `let` or `var`.
+struct Definition {
+  bool isMutable = false;
+  /// Whether the names are in parentheses, and take a tuple apart.
+  bool unpacks = false;
+  std::vector<Identifier> names;
+  ExprPtr value;
+};
+
+struct Assignment {
+  ExprPtr target;
+  /// The function of a compound assignment, such as "add" for `+=`.
+  llvm::StringRef function;
+  ExprPtr value;
+};
+
+/// A call made for its `inout` arguments.
+struct CallStatement {
+  ExprPtr call;
+};
+
+struct Statement {
+  using Node = std::variant<Definition, Assignment, CallStatement>;
+  mlir::Location location;
+  Node node;
+};
+
+//===----------------------------------------------------------------------===//
+// Declarations
+//===----------------------------------------------------------------------===//
+
+struct TypeName {
+  /// A size's name, or a number.
+  using Size = std::variant<Identifier, int64_t>;
+
+  mlir::Type element;
+  std::optional<array::Format> format;
+  std::vector<Size> sizes;
+  /// If not, it is from `--type`, and the kernel does not see its names.
+  bool isInSource = true;
+};
+
+struct Parameter {
+  Identifier name;
+  host::Access access = host::Access::In;
+  std::optional<TypeName> type;
+  ExprPtr defaultValue;
+};
+
+/// A `kernel` or a `fn`.
+struct Function {
+  Identifier name;
+  bool isKernel = false;
+  std::vector<Parameter> parameters;
+  std::vector<Statement> body;
+  /// What a `fn` returns, if anything.
+  ExprPtr result;
+};
+
+struct ModelMember {
+  enum Kind : uint8_t { Parameter, State, Let, Derivative };
+
+  bool isInput() const { return kind == Parameter || kind == State; }
+
+  Kind kind;
+  Identifier name;
+  /// Null for an input without a default.
+  ExprPtr value;
+};
+
+struct Model {
+  Identifier name;
+  std::vector<ModelMember> members;
+};
+
+struct Module {
+  std::vector<Function> functions;
+  std::vector<Model> models;
+};
+
+/// `w,m=f32[N]`, as given to `--type`.
+struct TypeDeclaration {
+  std::vector<Identifier> names;
+  TypeName type;
+};
+
+} // namespace ingot::frontend::ast
+
+#endif // INGOT_FRONTEND_SYNTAX_AST_H

@@ -1,0 +1,280 @@
+//===- ParseDeclarations.cpp - Kernels, functions, models and statements --===//
+
+#include "frontend/syntax/Parser.h"
+
+#include "frontend/Diagnostics.h"
+#include "frontend/semantics/Types.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::frontend;
+using namespace ingot::frontend::ast;
+
+//===----------------------------------------------------------------------===//
+// Types and parameters
+//===----------------------------------------------------------------------===//
+
+FailureOr<TypeName> Parser::parseType() {
+  Location location = getLocation();
+  TypeName type;
+  type.format = array::symbolizeFormat(peek().text);
+  if (type.format) {
+    take();
+    if (failed(expect("<")))
+      return failure();
+  }
+  FailureOr<Identifier> element = expectName("a type");
+  if (failed(element))
+    return failure();
+  type.element = parseElementType(context, element->text);
+  if (!type.element)
+    return fail(element->location,
+                "unknown type '" + element->text + "'" +
+                    suggestOrList(element->text, getElementTypeNames(),
+                                  "the types are"));
+  if (type.format && failed(expect(">")))
+    return failure();
+
+  auto parseSize = [&]() -> LogicalResult {
+    if (int64_t size = 0;
+        peek().kind == Token::Integer && !peek().text.getAsInteger(10, size)) {
+      take();
+      type.sizes.emplace_back(size);
+      return success();
+    }
+    FailureOr<Identifier> name = expectName("a size's name or a number");
+    if (succeeded(name))
+      type.sizes.emplace_back(*name);
+    return name;
+  };
+  if (takeIf("[") && failed(parseList("]", parseSize)))
+    return failure();
+  if (type.format && type.sizes.size() != 2)
+    return fail(location, "a sparse type has two sizes, as in csr<f32>[R, C]");
+  if (type.sizes.size() > array::MaxRank)
+    return fail(location,
+                "an array has at most " + Twine(array::MaxRank) + " axes");
+  return type;
+}
+
+FailureOr<TypeDeclaration> Parser::parseTypeDeclaration() {
+  bracketDepth = 1;
+  TypeDeclaration declaration;
+  do {
+    FailureOr<Identifier> name = expectName("a parameter's name");
+    if (failed(name))
+      return failure();
+    declaration.names.push_back(*name);
+  } while (takeIf(","));
+  if (failed(expect("=")))
+    return failure();
+  FailureOr<TypeName> type = parseType();
+  if (failed(type) || failed(expectEnd()))
+    return failure();
+  declaration.type = std::move(*type);
+  declaration.type.isInSource = false;
+  return declaration;
+}
+
+LogicalResult Parser::parseParameter(Function &function) {
+  host::Access access = host::Access::In;
+  if (peek(1).kind == Token::Name && (isAt("out") || isAt("inout")))
+    access = *host::symbolizeAccess(take().text);
+  FailureOr<Identifier> name = expectName("a parameter's name");
+  if (failed(name))
+    return failure();
+  Parameter parameter{*name, access};
+  if (takeIf(":")) {
+    FailureOr<TypeName> type = parseType();
+    if (failed(type))
+      return failure();
+    parameter.type = std::move(*type);
+  }
+  if (takeIf("=") && !(parameter.defaultValue = parseExpression()))
+    return failure();
+  function.parameters.push_back(std::move(parameter));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Statements
+//===----------------------------------------------------------------------===//
+
+FailureOr<Definition> Parser::parseDefinition() {
+  Definition definition;
+  definition.isMutable = take().is("var");
+  auto parseName = [&]() -> LogicalResult {
+    FailureOr<Identifier> name = expectName("a name");
+    if (succeeded(name))
+      definition.names.push_back(*name);
+    return name;
+  };
+  definition.unpacks = takeIf("(");
+  if (failed(definition.unpacks ? parseList(")", parseName) : parseName()) ||
+      failed(expect("=")) || !(definition.value = parseExpression()))
+    return failure();
+  return definition;
+}
+
+LogicalResult Parser::parseReturn(Function &function) {
+  Location location = getLocation();
+  if (function.isKernel)
+    return fail(location,
+                "a kernel returns nothing; assign to an 'out' parameter");
+  take();
+  // `return a, b` is `return (a, b)`.
+  List values;
+  do {
+    if (!values.elements.emplace_back(parseExpression()))
+      return failure();
+  } while (takeIf(","));
+  function.result =
+      values.elements.size() == 1
+          ? std::move(values.elements.front())
+          : std::make_unique<Expr>(Expr{location, std::move(values)});
+  return success();
+}
+
+LogicalResult Parser::parseStatement(Function &function) {
+  Location location = getLocation();
+  if (function.result)
+    return fail(location, "'return' must be the last statement");
+  if (isAt("return"))
+    return parseReturn(function);
+  if (isAt("let") || isAt("var")) {
+    FailureOr<Definition> definition = parseDefinition();
+    if (succeeded(definition))
+      function.body.push_back({location, std::move(*definition)});
+    return definition;
+  }
+  if (isAt("if"))
+    return fail(location, "'if' is not supported as a statement; use where(), "
+                          "or assign 'if c { a } else { b }'");
+  if (isAt("for") || isAt("while") || isAt("break") || isAt("assert") ||
+      (isAt("on") && peek(1).kind == Token::Name))
+    return fail(location, "'" + peek().text + "' statements are not supported");
+  if ((isAt("+") || isAt("-") || isAt("*") || isAt("/")) &&
+      !function.body.empty())
+    return fail(location,
+                "a statement cannot start with '" + peek().text +
+                    "'; to continue a line, end it with the operator");
+
+  ExprPtr target = parseExpression();
+  if (!target)
+    return failure();
+  static constexpr std::pair<StringLiteral, StringLiteral> Assignments[] = {
+      {"=", ""},           {"+=", "add"},    {"-=", "subtract"},
+      {"*=", "multiply"},  {"/=", "divide"}, {"//=", "floor_divide"},
+      {"%=", "remainder"}, {"^=", "power"}};
+  location = getLocation();
+  for (auto [mark, combine] : Assignments) {
+    if (!takeIf(mark))
+      continue;
+    ExprPtr value = parseExpression();
+    if (!value)
+      return failure();
+    function.body.push_back(
+        {location, Assignment{std::move(target), combine, std::move(value)}});
+    return success();
+  }
+  if (!std::holds_alternative<Call>(target->node))
+    return failExpecting("an assignment");
+  location = target->location;
+  function.body.push_back({location, CallStatement{std::move(target)}});
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Models
+//===----------------------------------------------------------------------===//
+
+LogicalResult Parser::parseInputs(Model &model, ModelMember::Kind kind) {
+  take();
+  do {
+    FailureOr<Identifier> name = expectName("a name");
+    if (failed(name))
+      return failure();
+    if (isAt("["))
+      return fail(getLocation(),
+                  "a model's parameters and states must be scalars");
+    ModelMember &member = model.members.emplace_back(ModelMember{kind, *name});
+    if (takeIf("=") && !(member.value = parseExpression()))
+      return failure();
+  } while (takeIf(","));
+  return success();
+}
+
+LogicalResult Parser::parseMember(Model &model) {
+  bool isDerivative = peek().kind == Token::Name && peek(1).is("'");
+  if (!isDerivative && (isAt("param") || isAt("state")))
+    return parseInputs(model, isAt("param") ? ModelMember::Parameter
+                                            : ModelMember::State);
+  if (!isDerivative &&
+      (isAt("when") || isAt("after") || isAt("at") || isAt("noise")))
+    return fail(getLocation(),
+                "'" + peek().text +
+                    "' is not supported: a model has no events or noise");
+  if (!isDerivative && !takeIf("let"))
+    return failExpecting(
+        "'param', 'state', 'let' or a derivative such as x' = ...");
+
+  FailureOr<Identifier> name = expectName("a name");
+  if (failed(name) || (isDerivative && failed(expect("'"))))
+    return failure();
+  if (isDerivative && isAt("'"))
+    return fail(getLocation(),
+                "a second derivative needs a state of its own for the first");
+  if (failed(expect("=")))
+    return failure();
+  model.members.push_back(
+      {isDerivative ? ModelMember::Derivative : ModelMember::Let, *name,
+       parseExpression()});
+  return success(model.members.back().value != nullptr);
+}
+
+//===----------------------------------------------------------------------===//
+// Modules
+//===----------------------------------------------------------------------===//
+
+bool Parser::isAtDeclaration() const {
+  return (peek().is("kernel") || peek().is("fn") || peek().is("ode")) &&
+         peek(1).kind == Token::Name && !peek(1).startsLine;
+}
+
+LogicalResult Parser::parseDeclaration(Module &module) {
+  if (peek().is("import"))
+    return fail(getLocation(),
+                "'import' is not supported; a program is one file");
+  tokens[next].startsLine = false;
+  if (!isAt("kernel") && !isAt("fn") && !isAt("ode"))
+    return failExpecting("'kernel', 'fn' or 'ode'");
+  StringRef keyword = take().text;
+  FailureOr<Identifier> name = expectName("a name");
+  if (failed(name))
+    return failure();
+  if (keyword == "ode") {
+    Model &model = module.models.emplace_back(Model{*name});
+    return parseBlock([&] { return parseMember(model); });
+  }
+  Function &function =
+      module.functions.emplace_back(Function{*name, keyword == "kernel"});
+  if (failed(expect("(")) ||
+      failed(parseList(")", [&] { return parseParameter(function); })))
+    return failure();
+  return parseBlock([&] { return parseStatement(function); });
+}
+
+FailureOr<Module> Parser::parseModule() {
+  Module module;
+  while (peek().kind != Token::End) {
+    size_t start = next;
+    if (peek().is(";"))
+      take();
+    else if (failed(parseDeclaration(module)))
+      while (peek().kind != Token::End && (next == start || !isAtDeclaration()))
+        take();
+  }
+  if (hasFailed)
+    return failure();
+  return module;
+}

@@ -1,0 +1,37 @@
+ingot_tablegen(Passes.td .h -gen-pass-decls -name Ingot)
+
+ingot_add_mlir_library(IngotPasses
+  SOURCES
+    Registry.cpp
+    escape/RejectDeviceHeap.cpp
+    fusion/ConvertToMaps.cpp
+    fusion/Fuse.cpp
+    fusion/InlineProducers.cpp
+    fusion/MergeMaps.cpp
+    fusion/SparseElements.cpp
+    fusion/UnifySizes.cpp
+    memory/BindArguments.cpp
+    memory/Bufferize.cpp
+    memory/PlanMemory.cpp
+    schedule/Accesses.cpp
+    schedule/Outline.cpp
+    schedule/PointKernel.cpp
+    schedule/Schedule.cpp
+    schedule/SplitByEntries.cpp
+    schedule/Variants.cpp
+    schedule/Widen.cpp
+    solve/ExpandSolve.cpp
+    solve/RungeKutta.cpp
+    solve/StepControl.cpp
+    support/Cleanup.cpp
+  LINK
+    IngotDialects
+    MLIRArithTransforms
+    MLIRBufferizationTransforms
+    MLIRControlFlowDialect
+    MLIRGPUDialect
+    MLIRNVVMDialect
+    MLIRPass
+    MLIRSCFTransforms
+    MLIRTensorTransforms
+    MLIRTransforms)

@@ -1,0 +1,60 @@
+//===- Fuse.cpp - Fusing across statements and outputs --------------------===//
+
+#include "passes/Passes.h"
+
+#include "dialects/host/HostOps.h"
+#include "passes/fusion/Fusion.h"
+#include "passes/support/Cleanup.h"
+
+namespace ingot {
+#define GEN_PASS_DEF_FUSE
+#include "passes/Passes.h.inc"
+} // namespace ingot
+
+using namespace mlir;
+using namespace ingot;
+using fuse::MapOp;
+
+/// Erases the maps that no result needs, and the unused outs of the others.
+static void pruneMaps(Block &block) {
+  for (MapOp map : llvm::reverse(llvm::to_vector(block.getOps<MapOp>()))) {
+    if (map->use_empty() && map.getNumResults() != 0) {
+      map.erase();
+      continue;
+    }
+    BitVector unused(map.getOuts().size());
+    for (OpResult result : map.getResults().take_front(unused.size()))
+      unused[result.getResultNumber()] = result.use_empty();
+    if (unused.any()) {
+      map.getYield()->eraseOperands(unused);
+      for (unsigned out : llvm::reverse(llvm::to_vector(unused.set_bits())))
+        map.getOutsMutable().erase(out);
+      unused.resize(map.getNumResults());
+      map =
+          cast<MapOp>(IRRewriter(map.getContext()).eraseOpResults(map, unused));
+    }
+    // Its dead reads must go before their producers are looked at.
+    simplify(map);
+  }
+}
+
+namespace {
+struct FusePass : ingot::impl::FuseBase<FusePass> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    if (!host::isKernel(kernel))
+      return;
+    Block &body = kernel.front();
+    pruneMaps(body);
+    inlineProducers(body);
+    // Equal indices must be one value, for reads to be matched with writes.
+    for (MapOp map : body.getOps<MapOp>())
+      hoistInvariants(map);
+    hoistPrologue(body);
+    simplify(kernel);
+    mergeMaps(body);
+    pruneMaps(body);
+    simplify(kernel);
+  }
+};
+} // namespace

@@ -1,0 +1,18 @@
+//===- Fusion.h - The steps of --ingot-fuse -------------------------------===//
+
+#ifndef INGOT_PASSES_FUSION_FUSION_H
+#define INGOT_PASSES_FUSION_FUSION_H
+
+#include "dialects/fuse/FuseOps.h"
+
+namespace ingot {
+
+/// Replaces reads of each cheap intermediate in `block` with its computation.
+void inlineProducers(mlir::Block &block);
+
+/// Merges the maps of `block` that share a space, where that is legal.
+void mergeMaps(mlir::Block &block);
+
+} // namespace ingot
+
+#endif // INGOT_PASSES_FUSION_FUSION_H

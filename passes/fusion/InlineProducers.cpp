@@ -1,0 +1,103 @@
+//===- InlineProducers.cpp - Recomputing instead of storing ---------------===//
+//
+// Maps are visited last to first, so when a producer's turn comes its consumers
+// are already whole and its own body is still one operation. Each distinct read
+// gets one copy of that body, which keeps the work linear in the result's size.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/fusion/Fusion.h"
+
+#include "passes/support/Cleanup.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace ingot;
+using fuse::MapOp;
+
+/// A chain of stencils recomputes its first link at ever more offsets. Beyond
+/// this many in one consumer, which a 3 x 3 x 3 stencil still fits, a trip
+/// through memory is cheaper.
+constexpr size_t MostRecomputations = 27;
+
+namespace {
+/// Reads in one block at one index, which can share a copy of the producer.
+using ReadGroup = SmallVector<tensor::ExtractOp, 2>;
+using ReadsByConsumer = llvm::MapVector<Operation *, SmallVector<ReadGroup>>;
+} // namespace
+
+static bool readSameElement(tensor::ExtractOp a, tensor::ExtractOp b) {
+  return a->getBlock() == b->getBlock() &&
+         llvm::equal(a.getIndices(), b.getIndices());
+}
+
+/// Fails if the producer's results are also needed whole, in memory.
+static FailureOr<ReadsByConsumer> collectReads(MapOp producer) {
+  ReadsByConsumer reads;
+  for (Operation *user : producer->getUsers()) {
+    auto read = dyn_cast<tensor::ExtractOp>(user);
+    auto consumer = user->getParentOfType<MapOp>();
+    if (!read || !consumer)
+      return failure();
+    SmallVector<ReadGroup> &groups = reads[consumer];
+    auto *group = llvm::find_if(groups, [&](const ReadGroup &candidate) {
+      return readSameElement(candidate.front(), read);
+    });
+    if (group == groups.end())
+      groups.push_back({read});
+    else
+      group->push_back(read);
+  }
+  return reads;
+}
+
+static bool isRecomputedTooOften(const ReadsByConsumer &reads) {
+  return llvm::any_of(reads, [](const auto &entry) {
+    return entry.second.size() > MostRecomputations;
+  });
+}
+
+/// A loop is worth moving, but not repeating: it goes only into a sole consumer
+/// that reads each of its elements once.
+static bool runsOncePerElement(MapOp producer, const ReadsByConsumer &reads) {
+  if (reads.size() != 1 || reads.front().second.size() != 1)
+    return false;
+  auto consumer = cast<MapOp>(reads.front().first);
+  tensor::ExtractOp read = reads.front().second.front().front();
+  return read->getBlock() == consumer.getBody() &&
+         consumer.isPoint(read.getIndices());
+}
+
+static void inlineInto(MapOp producer, ReadGroup &group) {
+  tensor::ExtractOp first = *llvm::min_element(
+      group, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  Emitter e(first.getLoc(), first);
+  Vals elements = e.inlineBlock(*producer.getBody(), first.getIndices());
+  for (tensor::ExtractOp read : group) {
+    read.replaceAllUsesWith(
+        elements[cast<OpResult>(read.getTensor()).getResultNumber()].get());
+    read.erase();
+  }
+}
+
+void ingot::inlineProducers(Block &block) {
+  for (MapOp producer : llvm::reverse(llvm::to_vector(block.getOps<MapOp>()))) {
+    if (producer.getOuts().empty() || !producer.getUpdates().empty())
+      continue;
+    FailureOr<ReadsByConsumer> reads = collectReads(producer);
+    if (succeeded(reads) && isRecomputedTooOften(*reads)) {
+      // Some of the indices may be equal without being one value yet.
+      for (Operation *consumer : llvm::make_first_range(*reads))
+        simplify(consumer);
+      reads = collectReads(producer);
+    }
+    if (failed(reads) || isRecomputedTooOften(*reads) ||
+        (producer.hasLoop() && !runsOncePerElement(producer, *reads)))
+      continue;
+    for (auto &[consumer, groups] : *reads)
+      for (ReadGroup &group : groups)
+        inlineInto(producer, group);
+    producer.erase();
+  }
+}

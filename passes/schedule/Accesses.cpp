@@ -1,0 +1,250 @@
+//===- Accesses.cpp - Where a map reads and writes ------------------------===//
+
+#include "passes/schedule/Accesses.h"
+
+#include "dialects/host/HostOps.h"
+#include "passes/support/Cleanup.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace ingot;
+using fuse::MapOp;
+
+namespace {
+/// `constant + sum(factors[a] * point[a])`, where a null factor is zero.
+struct LinearForm {
+  /// Adds `scale * other`.
+  void add(const LinearForm &other, Val scale) {
+    constant = other.constant * scale + constant;
+    for (auto [own, added] : llvm::zip_equal(factors, other.factors))
+      if (!added.isNull())
+        own = own.isNull() ? added * scale : added * scale + own;
+  }
+
+  Val constant;
+  Vals factors;
+};
+
+struct FlatBuffer {
+  Value buffer;
+  /// Where the array's element 0 is.
+  Val origin;
+  Vals strides;
+};
+
+class Flattener {
+public:
+  Flattener(Emitter &e, FlatMap &flat) : e(e), flat(flat) {}
+
+  /// Rewrites a load or a store of an array that comes from the host.
+  void rewrite(Operation *access, Value array, ValueRange indices);
+
+private:
+  bool isFromHost(Value value) {
+    return !flat.op.getRegion().isAncestor(value.getParentRegion());
+  }
+  LinearForm getConstantForm(Val constant) {
+    return {constant, Vals(flat.extents.size())};
+  }
+  const FlatBuffer &getBuffer(Value array);
+  std::optional<LinearForm> decompose(Value index);
+  std::optional<LinearAccess> describe(Value array, ValueRange indices);
+
+  Emitter &e;
+  FlatMap &flat;
+  DenseMap<Value, FlatBuffer> buffers;
+};
+} // namespace
+
+/// A `bool` takes a byte. Halves move as integers, since a back end may widen a
+/// float that it is only asked to copy.
+static Type getStorageType(Type element) {
+  unsigned width = element.getIntOrFloatBitWidth();
+  if (width >= 32)
+    return element;
+  return IntegerType::get(element.getContext(), std::max(width, 8U));
+}
+
+const FlatBuffer &Flattener::getBuffer(Value array) {
+  auto [entry, isNew] = buffers.try_emplace(array);
+  if (!isNew)
+    return entry->second;
+  auto metadata = memref::ExtractStridedMetadataOp::create(e, array);
+  Val lowest = e.index(0);
+  Val size = e.index(1);
+  Vals strides;
+  for (auto [extent, stride] :
+       llvm::zip_equal(metadata.getConstifiedMixedSizes(),
+                       metadata.getConstifiedMixedStrides())) {
+    strides.push_back(e.index(stride));
+    Val reach = maximum(e.index(extent) - 1, 0) * strides.back();
+    lowest = minimum(reach, 0) + lowest;
+    size = abs(reach) + size;
+  }
+  flat.bufferSizes.push_back(size);
+  auto type = MemRefType::get({ShapedType::kDynamic},
+                              getStorageType(getElementTypeOrSelf(array)));
+  return entry->second = {e.make<host::FlattenOp>(type, array, lowest, size),
+                          -lowest, strides};
+}
+
+std::optional<LinearForm> Flattener::decompose(Value index) {
+  if (isFromHost(index))
+    return getConstantForm(e(index));
+  LinearForm form = getConstantForm(e.index(0));
+  if (auto axis = dyn_cast<BlockArgument>(index)) {
+    if (axis.getOwner() != flat.op.getBody())
+      return std::nullopt;
+    form.factors[axis.getArgNumber()] = e.index(1);
+    return form;
+  }
+
+  Operation *op = index.getDefiningOp();
+  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    return std::nullopt;
+  std::optional<LinearForm> left = decompose(op->getOperand(0));
+  std::optional<LinearForm> right = decompose(op->getOperand(1));
+  if (!left || !right)
+    return std::nullopt;
+  if (!isa<arith::MulIOp>(op)) {
+    left->add(*right, e.index(isa<arith::AddIOp>(op) ? 1 : -1));
+    return left;
+  }
+  if (isFromHost(op->getOperand(0)))
+    std::swap(left, right);
+  else if (!isFromHost(op->getOperand(1)))
+    return std::nullopt;
+  form.add(*left, right->constant);
+  return form;
+}
+
+std::optional<LinearAccess> Flattener::describe(Value array,
+                                                ValueRange indices) {
+  FlatBuffer buffer = getBuffer(array);
+  LinearForm address = getConstantForm(buffer.origin);
+  // The axes of the space in the order in which they index the array, and the
+  // step that the last of them takes along the array's rows.
+  SmallVector<size_t> order;
+  Val rowStep;
+  for (auto [index, stride, size] :
+       llvm::zip_equal(indices, buffer.strides,
+                       cast<MemRefType>(array.getType()).getShape())) {
+    std::optional<LinearForm> form = decompose(index);
+    if (!form)
+      return std::nullopt;
+    address.add(*form, stride);
+    for (auto [axis, factor] : llvm::enumerate(form->factors))
+      if (!factor.isNull())
+        order.push_back(axis);
+    if (size != 1)
+      rowStep = form->factors.back();
+  }
+
+  LinearAccess access{
+      buffer.buffer,
+      getElementTypeOrSelf(buffer.buffer).getIntOrFloatBitWidth() / 8,
+      address.constant, address.factors};
+  access.followsRows =
+      !rowStep.isNull() && getConstantIntValue(rowStep.get()).value_or(1) == 1;
+  access.followsSpace =
+      access.followsRows && llvm::equal(order, llvm::seq(flat.extents.size()));
+  return access;
+}
+
+void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
+  FlatBuffer buffer = getBuffer(array);
+  std::optional<LinearAccess> linear;
+  if (access->getBlock() == flat.op.getBody())
+    linear = describe(array, indices);
+
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPoint(access);
+  Val address = linear ? linear->base : buffer.origin;
+  for (auto [index, factor] :
+       llvm::zip_equal(linear ? flat.op.getPoint() : indices,
+                       linear ? linear->coefficients : buffer.strides))
+    if (!factor.isNull())
+      address = e(index) * factor + address;
+
+  Type element = getElementTypeOrSelf(array);
+  Type stored = getStorageType(element);
+  Operation *rewritten = nullptr;
+  if (auto store = dyn_cast<memref::StoreOp>(access)) {
+    Val value = e(store.getValue());
+    rewritten = memref::StoreOp::create(
+        e,
+        (element.isInteger(1) ? value.to(stored) : value.bitcast(stored)).get(),
+        buffer.buffer, address.get());
+  } else {
+    Val value = e.load(buffer.buffer, {address});
+    rewritten = value.get().getDefiningOp();
+    access->getResult(0).replaceAllUsesWith(
+        element.isInteger(1) ? notEqual(value, 0) : value.bitcast(element));
+  }
+  access->erase();
+  if (linear)
+    flat.linearAccesses[rewritten] = *linear;
+}
+
+static MapOp dropUnitAxes(Emitter &e, MapOp map) {
+  fuse::Space space;
+  for (Value extent : map.getExtents())
+    if (!isOneInteger(extent))
+      space.extents.push_back(extent);
+  if (space.extents.empty())
+    space.extents.push_back(e.index(1));
+  MapOp reduced = fuse::emitMap(e, space, {}, {}, [&](ArrayRef<Val> point) {
+    SmallVector<Value> full;
+    for (Value extent : map.getExtents())
+      full.push_back(isOneInteger(extent) ? e.index(0) : point.consume_front());
+    return e.inlineBlock(*map.getBody(), full);
+  });
+  e.setInsertionPoint(reduced);
+  map.erase();
+  return reduced;
+}
+
+/// Finds what the indices of `flat` are for, besides linear accesses.
+static void classifyIndices(FlatMap &flat) {
+  flat.op.getBody()->walk([&](Operation *op) {
+    if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
+        flat.linearAccesses.contains(op))
+      return;
+    for (Value operand : op->getOperands()) {
+      if (!operand.getType().isIndex())
+        continue;
+      flat.usesPoint = true;
+      bool isPointCast = isa<arith::IndexCastOp>(op) &&
+                         llvm::is_contained(flat.op.getPoint(), operand);
+      if (!isa<memref::LoadOp, memref::StoreOp>(op) && !isPointCast)
+        flat.indicesMayWrap = false;
+    }
+  });
+}
+
+FlatMap ingot::flatten(Emitter &e, MapOp map) {
+  FlatMap flat;
+  flat.op = dropUnitAxes(e, map);
+  simplify(flat.op);
+  hoistInvariants(flat.op);
+  flat.extents = e.wrap(flat.op.getExtents());
+  flat.pointCount = e.index(1);
+  for (Val extent : flat.extents)
+    flat.pointCount = extent * flat.pointCount;
+
+  Flattener flattener(e, flat);
+  auto rewrite = [&](auto access) {
+    if (!flat.op.getRegion().isAncestor(access.getMemRef().getParentRegion()))
+      flattener.rewrite(access, access.getMemRef(), access.getIndices());
+  };
+  flat.op.getBody()->walk([&](Operation *op) {
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      rewrite(load);
+    else if (auto store = dyn_cast<memref::StoreOp>(op))
+      rewrite(store);
+  });
+  classifyIndices(flat);
+  return flat;
+}

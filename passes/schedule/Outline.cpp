@@ -1,0 +1,79 @@
+//===- Outline.cpp - Making a device function, and its launch -------------===//
+
+#include "passes/schedule/Outline.h"
+
+#include "passes/support/Cleanup.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace ingot;
+
+/// Turns the host values that `function` uses into its parameters, or copies
+/// them in if they are constants. Returns the arguments to launch it with.
+static SmallVector<Value> closeOver(gpu::GPUFuncOp function) {
+  Region &region = function.getBody();
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(region, captured);
+  auto builder = OpBuilder::atBlockBegin(&region.front());
+  SmallVector<Value> arguments;
+  for (Value value : captured) {
+    Value inside;
+    if (matchPattern(value, m_Constant())) {
+      inside = builder.clone(*value.getDefiningOp())->getResult(0);
+    } else {
+      inside = region.addArgument(value.getType(), value.getLoc());
+      arguments.push_back(value);
+    }
+    replaceAllUsesInRegionWith(value, inside, region);
+  }
+  function.setFunctionType(
+      builder.getFunctionType(region.getArgumentTypes(), {}));
+  return arguments;
+}
+
+/// The runtime and bufferization keep what is written apart from all else,
+/// which lets the back end reorder accesses and read through the non-coherent
+/// cache.
+static void markBuffers(gpu::GPUFuncOp function) {
+  auto unit = UnitAttr::get(function.getContext());
+  for (BlockArgument buffer : function.getArguments())
+    if (isa<MemRefType>(buffer.getType()))
+      function.setArgAttr(buffer.getArgNumber(),
+                          LLVM::LLVMDialect::getNoAliasAttrName(), unit);
+}
+
+gpu::GPUModuleOp ingot::emitLaunch(Emitter &e, StringRef name, Val gridSize,
+                                   int32_t blockSize,
+                                   function_ref<void()> body) {
+  auto top = e.getBlock()->getParentOp()->getParentOfType<ModuleOp>();
+  top->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), e.getUnitAttr());
+  gpu::GPUModuleOp module;
+  gpu::GPUFuncOp function;
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToEnd(top.getBody());
+    module = gpu::GPUModuleOp::create(e, name);
+    e.setInsertionPointToStart(module.getBody());
+    function = gpu::GPUFuncOp::create(e, name, e.getFunctionType({}, {}));
+    function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                      e.getUnitAttr());
+    function.setKnownBlockSize(ArrayRef<int32_t>{blockSize, 1, 1});
+    e.setInsertionPointToStart(&function.getBody().front());
+    body();
+    gpu::ReturnOp::create(e);
+  }
+  simplify(function);
+  SmallVector<Value> arguments = closeOver(function);
+  markBuffers(function);
+  simplify(function);
+
+  Value one = e.index(1);
+  gpu::LaunchFuncOp::create(e, function, gpu::KernelDim3{gridSize, one, one},
+                            gpu::KernelDim3{e.index(blockSize), one, one},
+                            /*dynamicSharedMemorySize=*/Value(), arguments);
+  return module;
+}

@@ -1,0 +1,28 @@
+//===- Outline.h - Making a device function, and its launch ---------------===//
+
+#ifndef INGOT_PASSES_SCHEDULE_OUTLINE_H
+#define INGOT_PASSES_SCHEDULE_OUTLINE_H
+
+#include "dialects/support/Emitter.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace ingot {
+
+/// Attributes of a variant's `gpu.module`. Lowering reads the first; the rest
+/// are for `ingot explain`.
+inline constexpr llvm::StringLiteral IndexBitsAttr = "ingot.index_bits";
+inline constexpr llvm::StringLiteral LaunchAttr = "ingot.launch";
+inline constexpr llvm::StringLiteral VariantAttr = "ingot.variant";
+inline constexpr llvm::StringLiteral GuardAttr = "ingot.guard";
+inline constexpr llvm::StringLiteral LanesAttr = "ingot.lanes";
+
+/// Emits a launch of `gridSize` blocks at `e`, of a new device function whose
+/// code `body` emits. That code may use host values: they become parameters.
+mlir::gpu::GPUModuleOp emitLaunch(Emitter &e, llvm::StringRef name,
+                                  Val gridSize, int32_t blockSize,
+                                  llvm::function_ref<void()> body);
+
+} // namespace ingot
+
+#endif // INGOT_PASSES_SCHEDULE_OUTLINE_H

@@ -1,0 +1,103 @@
+//===- StepControl.cpp - Choosing the size of an adaptive step ------------===//
+
+#include "passes/solve/StepControl.h"
+
+#include "dialects/array/Functions.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <cmath>
+
+using namespace mlir;
+using ingot::array::Function;
+
+namespace ingot::ode {
+
+constexpr double Safety = 0.9;
+constexpr double MostShrinking = 0.2;
+constexpr double MostGrowth = 10;
+/// The controller takes no earlier error to be smaller than this.
+constexpr double LeastError = 1e-4;
+
+template <typename Op, typename... Rest>
+static Val roughly(Val first, Rest... rest) {
+  return first.getEmitter().make<Op>(first, rest..., arith::FastMathFlags::afn);
+}
+
+/// These two give the bound in place of a NaN.
+static Val atLeast(Val value, double bound) {
+  return array::apply(Function::Fmax,
+                      {value, value.getEmitter().real(value.getType(), bound)});
+}
+static Val atMost(Val value, double bound) {
+  return array::apply(Function::Fmin,
+                      {value, value.getEmitter().real(value.getType(), bound)});
+}
+
+StepControl::StepControl(int order, Val rtol, Val atol)
+    : order(order), rtol(rtol) {
+  // With no absolute tolerance, a state that stays at 0 would have 0 / 0.
+  APFloat tiny = APFloat::getSmallestNormalized(
+      cast<FloatType>(atol.getType()).getFloatSemantics());
+  this->atol = maximum(atol, tiny.convertToDouble());
+}
+
+Val StepControl::meanSquare(const States &values, const States &start,
+                            const States &end) const {
+  Type f32 = rtol.getEmitter().getF32Type();
+  Val sum;
+  for (auto [value, a, b] : llvm::zip_equal(values, start, end)) {
+    Val tolerance =
+        rtol * array::apply(Function::Fmax, {abs(a), abs(b)}) + atol;
+    Val ratio = roughly<arith::DivFOp>(value, tolerance).to(f32);
+    sum = sum.isNull() ? ratio * ratio : ratio * ratio + sum;
+  }
+  return sum * (1.0 / static_cast<double>(values.size()));
+}
+
+Val StepControl::chooseFirstStep(RightHandSide rhs, Val t, Val span,
+                                 const States &y, const States &slope) const {
+  Emitter &e = t.getEmitter();
+  Type real = t.getType();
+  constexpr double LargestNorm = 1e18;
+  auto norm = [&](const States &values) {
+    return atMost(roughly<math::SqrtOp>(meanSquare(values, y, y)), LargestNorm);
+  };
+
+  Val d0 = norm(y);
+  Val d1 = norm(slope);
+  Val guess = select((d0 < 1e-5) | (d1 < 1e-5), 1e-6,
+                     0.01 * roughly<arith::DivFOp>(d0, d1));
+  Val h0 = minimum(guess.to(real), abs(span));
+  Val trial = e.make<math::CopySignOp>(h0, span);
+  States change = advance(rhs(t + trial, advance(y, trial, slope)),
+                          e.real(real, -1), slope);
+  Val d2 = atMost(roughly<arith::DivFOp>(norm(change), h0.to(d0.getType())),
+                  LargestNorm);
+  Val h1 = roughly<math::Exp2Op>(
+      (std::log2(0.01) - roughly<math::Log2Op>(maximum(d1, d2))) * (1 / order));
+  return e.make<math::CopySignOp>(minimum(100 * h0, h1.to(real)), span);
+}
+
+// The memory is the logarithm of the last accepted error.
+Val StepControl::getInitialMemory() const {
+  Emitter &e = rtol.getEmitter();
+  return e.real(e.getF32Type(), std::log2(LeastError));
+}
+
+StepControl::Verdict StepControl::judge(const States &start, const States &end,
+                                        const States &error, Val memory) const {
+  Val square = meanSquare(error, start, end);
+  Val isAccepted = square <= 1;
+  Val logError = 0.5 * roughly<math::Log2Op>(square);
+  Val exponent =
+      select(isAccepted, 0.4 / order * memory, 0) - 0.7 / order * logError;
+  // An error that is not finite shrinks the step as far as is allowed.
+  Val factor =
+      atMost(atLeast(Safety * roughly<math::Exp2Op>(exponent), MostShrinking),
+             MostGrowth);
+  return {isAccepted, factor.to(rtol.getType()),
+          select(isAccepted, atLeast(logError, std::log2(LeastError)), memory)};
+}
+
+} // namespace ingot::ode
