@@ -45,7 +45,8 @@ struct ThreadState {
 
 /// A device function on `cpu` or `sim`, called once per thread. Parameter `i`
 /// is in the low bytes of `words[i]`.
-using DeviceFunction = void (*)(const uint64_t *words, const ThreadState *state);
+using DeviceFunction = void (*)(const uint64_t *words,
+                                const ThreadState *state);
 
 /// Memory from the runtime is aligned to this many bytes on every device.
 inline constexpr int64_t AllocationAlignment = 256;

@@ -28,7 +28,9 @@ def Array_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
-def Array_FunctionAttr : EnumAttr<Array_Dialect, Array_Function, "function">;
+def Array_FunctionAttr : EnumAttr<Array_Dialect, Array_Function, "function"> {
+  let assemblyFormat = "`` $value";
+}
 
 def Array_StoredAttr : AttrDef<Array_Dialect, "Stored",
     [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {

@@ -17,7 +17,8 @@ using fuse::MapOp;
 
 /// Erases the maps that no result needs, and the unused outs of the others.
 static void pruneMaps(Block &block) {
-  for (MapOp map : llvm::reverse(llvm::to_vector(block.getOps<MapOp>()))) {
+  auto maps = llvm::to_vector(block.getOps<MapOp>());
+  for (MapOp map : llvm::reverse(maps)) {
     if (map->use_empty() && map.getNumResults() != 0) {
       map.erase();
       continue;
@@ -27,7 +28,7 @@ static void pruneMaps(Block &block) {
       unused[result.getResultNumber()] = result.use_empty();
     if (unused.any()) {
       map.getYield()->eraseOperands(unused);
-      for (unsigned out : llvm::reverse(llvm::to_vector(unused.set_bits())))
+      for (int out = unused.find_last(); out >= 0; out = unused.find_prev(out))
         map.getOutsMutable().erase(out);
       unused.resize(map.getNumResults());
       map =

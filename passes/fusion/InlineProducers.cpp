@@ -82,7 +82,8 @@ static void inlineInto(MapOp producer, ReadGroup &group) {
 }
 
 void ingot::inlineProducers(Block &block) {
-  for (MapOp producer : llvm::reverse(llvm::to_vector(block.getOps<MapOp>()))) {
+  auto maps = llvm::to_vector(block.getOps<MapOp>());
+  for (MapOp producer : llvm::reverse(maps)) {
     if (producer.getOuts().empty() || !producer.getUpdates().empty())
       continue;
     FailureOr<ReadsByConsumer> reads = collectReads(producer);

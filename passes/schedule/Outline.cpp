@@ -17,7 +17,11 @@ using namespace ingot;
 static SmallVector<Value> closeOver(gpu::GPUFuncOp function) {
   Region &region = function.getBody();
   SetVector<Value> captured;
-  getUsedValuesDefinedAbove(region, captured);
+  region.walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (!region.isAncestor(operand.getParentRegion()))
+        captured.insert(operand);
+  });
   auto builder = OpBuilder::atBlockBegin(&region.front());
   SmallVector<Value> arguments;
   for (Value value : captured) {

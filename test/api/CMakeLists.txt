@@ -1,0 +1,8 @@
+# These see only the public headers and libingot, as a user's program does.
+add_executable(ingot-api-tests
+  ArgumentsTest.cpp
+  CApi.c
+  CApiTest.cpp
+  CompileTest.cpp
+  ProgramsTest.cpp)
+target_link_libraries(ingot-api-tests PRIVATE Ingot GTest::gtest_main GTest::gmock)

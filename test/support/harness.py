@@ -1,0 +1,124 @@
+"""Runs kernels through the `ingot` command, on files that NumPy and SciPy write.
+
+The device is the one that lit is testing. On `sim`, each kernel is also compiled
+to PTX, and that is assembled.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+
+DEVICE = os.environ.get("INGOT_TEST_DEVICE", "cpu")
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+class Results(dict):
+    """A call's outputs by name, and the number of its launches."""
+
+    launches = 0
+
+
+def _save(folder, name, value):
+    if scipy.sparse.issparse(value):
+        path = folder / f"{name}.npz"
+        scipy.sparse.save_npz(path, value)
+    elif isinstance(value, (np.ndarray, np.generic)):
+        path = folder / f"{name}.npy"
+        np.save(path, value)
+    else:
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    return str(path)
+
+
+def _words(folder, source, inputs):
+    if not isinstance(source, Path):
+        (folder / "test.ing").write_text(source)
+        source = folder / "test.ing"
+    return [str(source)] + [
+        f"{name}={_save(folder, name, value)}" for name, value in inputs.items()
+    ]
+
+
+def _execute(*command, status=0, stdin=None):
+    done = subprocess.run(
+        command, capture_output=True, text=True, input=stdin, check=False
+    )
+    assert done.returncode == status, f"{command} gave {done.returncode}: {done.stderr}"
+    return done
+
+
+def assemble(ptx):
+    """What `ptxas -v` reports."""
+    script = str(Path(__file__).with_name("ptxas.py"))
+    return _execute(sys.executable, script, stdin=ptx).stdout
+
+
+def ingot(command, source, *options, **inputs):
+    """The standard output of `ingot compile` or `ingot explain`."""
+    with tempfile.TemporaryDirectory() as name:
+        words = _words(Path(name), source, inputs)
+        return _execute("ingot", command, *words, *options).stdout
+
+
+def run(source, /, **inputs):
+    """Runs the one kernel of `source`, a path or text."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        words = _words(folder, source, inputs)
+        text = Path(words[0]).read_text()
+        header = text[re.search(r"kernel \w+\(|host.parameters", text).start() :]
+        names = re.findall(r'\b(?:in)?out "?(\w+)', header.split("{")[0])
+        writes = [f"-o{name}={folder}/new-{name}.npy" for name in names]
+        done = _execute("ingot", "run", *words, *writes, "--device", DEVICE, "--time")
+        if DEVICE == "sim":
+            assemble(_execute("ingot", "compile", *words, "--arch", "sm_90").stdout)
+        results = Results({n: np.load(folder / f"new-{n}.npy") for n in names})
+        results.launches = int(re.search(r"(\d+) launch", done.stderr)[1])
+        return results
+
+
+def evaluate(expressions, prelude="", /, **inputs):
+    """The value of each expression of `inputs`, all from one kernel."""
+    names = [f"result{i}" for i in range(len(expressions))]
+    parameters = ", ".join([*inputs, *(f"out {name}" for name in names)])
+    body = "\n".join(f"{n} = {e}" for n, e in zip(names, expressions, strict=True))
+    results = run(f"{prelude}\nkernel test({parameters}) {{\n{body}\n}}", **inputs)
+    return [results[name] for name in names]
+
+
+def fails(source, message, /, **inputs):
+    """Checks that the call ends with status 1 and an error that holds `message`."""
+    with tempfile.TemporaryDirectory() as name:
+        words = _words(Path(name), source, inputs)
+        done = _execute("ingot", "run", *words, "--device", DEVICE, status=1)
+    assert message in done.stderr, done.stderr
+
+
+def same(actual, expected, label="", *, ulps=0, atol=0.0):
+    """Checks type, shape and values. Floats may be `ulps` units in the last
+    place apart; with none allowed, the signs of zeros must agree too."""
+    expected = np.asarray(expected)
+    assert actual.dtype == expected.dtype, (label, actual.dtype, expected.dtype)
+    assert actual.shape == expected.shape, (label, actual.shape, expected.shape)
+    if expected.dtype.kind != "f":
+        np.testing.assert_array_equal(actual, expected, err_msg=label)
+        return
+    info = np.finfo(expected.dtype)
+    np.testing.assert_allclose(
+        actual.astype(np.float64),
+        expected.astype(np.float64),
+        rtol=ulps * float(info.eps),
+        atol=atol + ulps * float(info.smallest_subnormal),
+        err_msg=label,
+    )
+    if ulps == 0 and atol == 0:
+        zeros = expected == 0
+        np.testing.assert_array_equal(
+            np.signbit(actual[zeros]), np.signbit(expected[zeros]), err_msg=label
+        )
