@@ -186,6 +186,8 @@ void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
   access->erase();
   if (linear)
     flat.linearAccesses[rewritten] = *linear;
+  else
+    flat.hasOtherAccesses = true;
 }
 
 static MapOp dropUnitAxes(Emitter &e, MapOp map) {

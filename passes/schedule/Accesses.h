@@ -50,6 +50,8 @@ struct FlatMap {
   /// The size of each flat buffer.
   Vals bufferSizes;
   llvm::MapVector<mlir::Operation *, LinearAccess> linearAccesses;
+  /// Whether some address is not linear, as in a gather or a scatter.
+  bool hasOtherAccesses = false;
   /// Whether the point matters other than through `linearAccesses`.
   bool usesPoint = false;
   /// Whether indices other than the point itself serve only as addresses. They

@@ -35,12 +35,12 @@ SmallVector<Variant> ingot::chooseVariants(const FlatMap &map,
   auto accesses = llvm::make_second_range(map.linearAccesses);
   fuse::MapOp op = map.op;
   // A GPU thread takes several points only to widen its accesses. If the body
-  // branches or loops, the warp's own lanes follow that better.
-  bool hasControlFlow = llvm::any_of(*op.getBody(), [](Operation &inner) {
-    return inner.getNumRegions() != 0;
-  });
-  bool widens =
-      canWiden(*op.getBody()) && !(machine.hasThreads && hasControlFlow);
+  // branches, loops or scatters, the warp's own lanes follow that better.
+  bool isIrregular = map.hasOtherAccesses ||
+                     llvm::any_of(*op.getBody(), [](Operation &inner) {
+                       return inner.getNumRegions() != 0;
+                     });
+  bool widens = canWiden(*op.getBody()) && !(machine.hasThreads && isIrregular);
   unsigned cpuLanes = widens ? std::max(machine.vectorBits / 32, 1U) : 1;
 
   bool hasRows = map.extents.size() > 1;
