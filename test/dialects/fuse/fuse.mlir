@@ -1,0 +1,47 @@
+// The fuse dialect prints and parses back, in custom and in generic form.
+
+// RUN: ingot-opt %s | ingot-opt | FileCheck %s
+// RUN: ingot-opt %s --mlir-print-op-generic | ingot-opt | FileCheck %s
+
+// CHECK-LABEL: func @dense
+func.func @dense(%n: index, %x: tensor<?xf32>, %y: tensor<?xi32>, %k: i32) {
+  // CHECK:      fuse.map [%arg0] outs(%arg1 : tensor<?xf32>) updates(%arg2 : tensor<?xi32>) attributes {apart = "why"} {
+  // CHECK-NEXT: ^bb0(%[[I:.*]]: index):
+  // CHECK-NEXT:   %[[V:.*]] = tensor.extract %arg1[%[[I]]]
+  // CHECK-NEXT:   fuse.store %arg3 into 0[%[[I]]] : i32
+  // CHECK-NEXT:   fuse.yield %[[V]] : f32
+  // CHECK-NEXT: } -> tensor<?xf32>, tensor<?xi32>
+  %0:2 = fuse.map [%n] outs(%x : tensor<?xf32>) updates(%y : tensor<?xi32>) attributes {apart = "why"} {
+  ^bb0(%i: index):
+    %v = tensor.extract %x[%i] : tensor<?xf32>
+    fuse.store %k into 0[%i] : i32
+    fuse.yield %v : f32
+  } -> tensor<?xf32>, tensor<?xi32>
+  return
+}
+
+// CHECK-LABEL: func @sparse
+func.func @sparse(%n: index, %major: tensor<?xi64>, %minor: tensor<?xi32>, %u: tensor<?x?xf32>, %a: f32) {
+  // CHECK:      fuse.map [%arg0, %arg0] over csr(%arg1, %arg2 : tensor<?xi64>, tensor<?xi32>) updates(%arg3 : tensor<?x?xf32>) {
+  // CHECK-NEXT: ^bb0(%[[ROW:.*]]: index, %[[COLUMN:.*]]: index, %{{.*}}: index):
+  // CHECK-NEXT:   fuse.store %arg4 into 0[%[[ROW]], %[[COLUMN]]] : f32
+  %0 = fuse.map [%n, %n] over csr(%major, %minor : tensor<?xi64>, tensor<?xi32>) updates(%u : tensor<?x?xf32>) {
+  ^bb0(%row: index, %column: index, %position: index):
+    fuse.store %a into 0[%row, %column] : f32
+    fuse.yield
+  } -> tensor<?x?xf32>
+  return
+}
+
+// CHECK-LABEL: func @bufferized
+func.func @bufferized(%y: memref<f32>, %a: f32) {
+  // CHECK:      fuse.map [] {
+  // CHECK-NEXT:   memref.store %arg1, %arg0[]
+  // CHECK-NEXT:   fuse.yield{{$}}
+  // CHECK-NEXT: }{{$}}
+  fuse.map [] {
+    memref.store %a, %y[] : memref<f32>
+    fuse.yield
+  }
+  return
+}
