@@ -43,6 +43,10 @@ class Argument(c.Structure):
     _fields_ = [("name", c.c_char_p), ("kind", c.c_int), ("payload", Payload)]
 
 
+class Text(c.Structure):
+    _fields_ = [("data", c.c_void_p), ("size", c.c_size_t)]
+
+
 POINTER = c.c_void_p
 # Each function's result, then its parameters.
 SIGNATURES: dict[str, list[Any]] = {
@@ -60,6 +64,16 @@ SIGNATURES: dict[str, list[Any]] = {
     "ingot_program_kernel": [POINTER, POINTER, c.c_char_p, POINTER],
     "ingot_kernel_release": [None, POINTER],
     "ingot_kernel_call": [POINTER, POINTER, POINTER, c.c_size_t, POINTER],
+    "ingot_kernel_emit": [
+        POINTER,
+        POINTER,
+        c.c_char_p,
+        c.c_char_p,
+        POINTER,
+        c.c_size_t,
+        POINTER,
+    ],
+    "ingot_text_release": [None, POINTER],
 }
 
 
@@ -106,8 +120,9 @@ class Ingot:
     def wait(self) -> None:
         self.check(self.api.ingot_device_wait(self.device.pointer))
 
-    def kernel(self, path: Path, name: str) -> Handle:
-        source = path.read_bytes()
+    def kernel(self, path: Path, name: str, text: str | None = None) -> Handle:
+        """Compiles the file, or `text` in its place."""
+        source = path.read_bytes() if text is None else text.encode()
         program = self._create(
             "program",
             self.api.ingot_compile,
@@ -181,12 +196,33 @@ class Call:
             )
         )
 
-    def run_as_one_launch(self) -> None:
-        """Makes the call and waits for it. It must fuse into a single launch."""
+    def emit(self, stage: str) -> bytes:
+        """The code that the call would run, at a stage such as "ptx"."""
+        api, text = self._ingot.api, Text()
+        self._ingot.check(
+            api.ingot_kernel_emit(
+                self._kernel.pointer,
+                stage.encode(),
+                None,
+                self._arguments,
+                len(self._arguments),
+                c.byref(text),
+            )
+        )
+        code = c.string_at(text.data, text.size)
+        api.ingot_text_release(c.byref(text))
+        return code
+
+    def count_launches(self) -> int:
+        """Makes the call and waits for it."""
         before = self._ingot.launches()
         self()
         self._ingot.wait()
-        launches = self._ingot.launches() - before
+        return self._ingot.launches() - before
+
+    def run_as_one_launch(self) -> None:
+        """Makes the call and waits for it. It must fuse into a single launch."""
+        launches = self.count_launches()
         if launches != 1:
             raise AssertionError(f"the call made {launches} launches, not 1")
 

@@ -31,6 +31,23 @@ class Bench:
 
     ingot: Ingot
     use_torch_compile: bool
+    use_jax: bool
+
+
+@dataclass
+class Deferred:
+    """Work that may not have reached the device when the call returns."""
+
+    start: Work
+    wait_for: Callable[[object], object]
+    latest: object = None
+
+    def __call__(self) -> object:
+        self.latest = self.start()
+        return self.latest
+
+    def wait(self) -> None:
+        self.wait_for(self.latest)
 
 
 Case = Callable[[Bench], Result]
@@ -55,11 +72,15 @@ def time_once(work: Work, calls: int) -> float:
     start = time.perf_counter()
     for _ in range(calls):
         work()
+    if isinstance(work, Deferred):
+        work.wait()
     torch.cuda.synchronize()
     return (time.perf_counter() - start) * 1e3 / calls
 
 
-def time_together(contenders: dict[str, Work]) -> dict[str, float]:
+def time_together(
+    contenders: dict[str, Work], sample_ms: float = SAMPLE_MS
+) -> dict[str, float]:
     """The median milliseconds per warm call of each contender.
 
     They take turns, so that a drift in the GPU's clock affects all alike.
@@ -67,7 +88,7 @@ def time_together(contenders: dict[str, Work]) -> dict[str, float]:
     calls = {}
     for name, work in contenders.items():
         work()
-        calls[name] = max(1, round(SAMPLE_MS / time_once(work, 2)))
+        calls[name] = max(1, round(sample_ms / time_once(work, 2)))
     rounds = [
         {name: time_once(work, calls[name]) for name, work in contenders.items()}
         for _ in range(SAMPLES)

@@ -22,6 +22,8 @@ class Result:
     ms: float
     note: str
     peers: list[Peer]
+    # Shown on one line, with only the fastest peer.
+    is_compact: bool = False
 
     def ratio(self, peer: Peer) -> float:
         return peer.ms / self.ms
@@ -33,22 +35,45 @@ class Result:
 
 
 ROW = "{:<18}{:<15}{:>9}{:>9}{:>9}  {:<8}{}"
+COMPACT_ROW = "{:<34}{:>8}{:>9}{:>9}  {:<8}{}"
 HEADER = ROW.format("case", "", "ms", "ratio", "target", "", "").rstrip()
 LEGEND = "A ratio is the peer's time over Ingot's: above 1, Ingot is faster."
+VERDICTS = {None: "", True: "met", False: "MISSED"}
+
+
+def count_of_launches(count: int) -> str:
+    return f"{count} launch" + ("" if count == 1 else "es")
+
+
+def format_compact(case: str, result: Result) -> str:
+    best = min(result.peers, key=lambda peer: peer.ms)
+    return COMPACT_ROW.format(
+        case,
+        f"{result.ms:.4f}",
+        f"{result.ratio(best):.3f}x",
+        format_target(best),
+        VERDICTS[result.meets_target(best)],
+        f"{result.note}; {best.name} {best.ms:.4f}",
+    )
+
+
+def format_target(peer: Peer) -> str:
+    return "" if peer.target is None else f"{peer.target:.2f}x"
 
 
 def format_rows(case: str, result: Result) -> str:
+    if result.is_compact:
+        return format_compact(case, result)
     rows = [ROW.format(case, "Ingot", f"{result.ms:.4f}", "", "", "", result.note)]
     for peer in result.peers:
-        verdict = {None: "", True: "met", False: "MISSED"}[result.meets_target(peer)]
         rows.append(
             ROW.format(
                 "",
                 peer.name,
                 f"{peer.ms:.4f}",
                 f"{result.ratio(peer):.3f}x",
-                "" if peer.target is None else f"{peer.target:.2f}x",
-                verdict,
+                format_target(peer),
+                VERDICTS[result.meets_target(peer)],
                 peer.note + ("" if peer.is_comparable else "; more accurate"),
             )
         )

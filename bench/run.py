@@ -26,7 +26,8 @@ def make_parser() -> argparse.ArgumentParser:
         "cases",
         nargs="*",
         metavar="case",
-        help="a case, or the start of several: adam, descend, lorenz (default: all)",
+        help="a case, or the start of several, such as softmax, descend or awkward "
+        "(default: all but awkward)",
     )
     parser.add_argument(
         "--library",
@@ -43,6 +44,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="also time torch.compile, which is slow to start",
     )
+    parser.add_argument("--jax", action="store_true", help="also time jax.jit")
     return parser
 
 
@@ -58,7 +60,7 @@ def main() -> int:
         import torch
 
         from binding import Ingot, IngotError
-        from cases import CASES
+        from cases import CASES, DEFAULT_CASES
         from measure import Bench
     except ImportError as error:
         sys.exit(f"error: the benchmarks need NumPy, SciPy, PyTorch and CuPy: {error}")
@@ -66,12 +68,14 @@ def main() -> int:
     for prefix in options.cases:
         if not any(name.startswith(prefix) for name in CASES):
             parser.error(f"unknown case '{prefix}'; there are {', '.join(CASES)}")
-    selected = [name for name in CASES if name.startswith(tuple(options.cases) or "")]
+    named = [name for name in CASES if name.startswith(tuple(options.cases))]
+    selected = named or list(DEFAULT_CASES)
 
     try:
-        bench = Bench(Ingot(options.library, options.device), options.torch_compile)
+        ingot = Ingot(options.library, options.device)
     except (OSError, IngotError) as error:
         sys.exit(f"error: {error}")
+    bench = Bench(ingot, options.torch_compile, options.jax)
     ordinal = int(options.device.partition(":")[2] or 0)
     torch.cuda.set_device(ordinal)
     cupy.cuda.Device(ordinal).use()
@@ -87,7 +91,7 @@ def main() -> int:
         except Exception as error:
             if not isinstance(error, (AssertionError, IngotError)):
                 traceback.print_exc()
-            print(f"{name:<18}FAILED: {error}", flush=True)
+            print(f"{name:<17} FAILED: {error}", flush=True)
             records[name] = {"error": str(error)}
         else:
             print(report.format_rows(name, result), flush=True)

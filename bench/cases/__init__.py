@@ -2,6 +2,9 @@
 
 from measure import Case
 
-from . import adam, descend, lorenz
+from . import adam, awkward, dense, descend, first_call, lorenz
 
-CASES: dict[str, Case] = adam.CASES | descend.CASES | lorenz.CASES
+DEFAULT_CASES: dict[str, Case] = (
+    dense.CASES | adam.CASES | first_call.CASES | descend.CASES | lorenz.CASES
+)
+CASES: dict[str, Case] = DEFAULT_CASES | awkward.CASES
