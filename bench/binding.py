@@ -22,6 +22,7 @@ class Layout(c.Structure):
         ("format", c.c_int),
         ("dtype", c.c_int),
         ("rank", c.c_int32),
+        ("is_read_only", c.c_int32),
         ("shape", c.c_int64 * MAX_RANK),
         ("strides", c.c_int64 * MAX_RANK),
         ("data", c.c_void_p),

@@ -141,11 +141,17 @@ rt::DeviceCode Compilation::loadVariant(gpu::GPUModuleOp variant) {
   std::scoped_lock lock(session.mutex);
   rt::DeviceCode code{variant.getName().str()};
   LLVMModule built = buildVariants(variant);
-  if (target.kind == DeviceKind::Cuda)
+  if (target.kind == DeviceKind::Cuda) {
     code.image = built.emit(llvm::CodeGenFileType::AssemblyFile);
-  else
-    code.function = reinterpret_cast<rt::DeviceFunction>(
-        jit->load(std::move(built), code.name));
+    return code;
+  }
+  code.function = reinterpret_cast<rt::DeviceFunction>(
+      jit->load(std::move(built), code.name));
+  code.sharedBytes =
+      layOutSharedMemory(*variant.getOps<gpu::GPUFuncOp>().begin()).back();
+  variant.walk([&](Operation *op) {
+    code.synchronizes |= isa<gpu::BarrierOp, gpu::ShuffleOp>(op);
+  });
   return code;
 }
 

@@ -59,10 +59,7 @@ static std::string nameBuffer(Value buffer,
 
 static bool variesAlongEveryAxis(fuse::MapOp map, ValueRange indices) {
   SetVector<Value> inputs(indices.begin(), indices.end());
-  for (size_t next = 0; next < inputs.size(); ++next)
-    if (Operation *op = inputs[next].getDefiningOp();
-        op && map->isProperAncestor(op))
-      inputs.insert_range(op->getOperands());
+  fuse::addDependencies(map, inputs);
   if (map.getFormat() && inputs.contains(map.getPoint().back()))
     return true;
   return llvm::all_of(llvm::zip(map.getPoint(), map.getExtents()),

@@ -22,6 +22,7 @@ ingot_add_mlir_library(IngotDialects
     array/ArrayOps.cpp
     array/Conversions.cpp
     array/Functions.cpp
+    array/Reductions.cpp
     array/Sparsity.cpp
     fuse/FuseOps.cpp
     host/HostOps.cpp

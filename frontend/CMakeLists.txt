@@ -13,6 +13,9 @@ ingot_add_mlir_library(IngotFrontend
     semantics/Item.cpp
     semantics/Kernels.cpp
     semantics/Models.cpp
+    semantics/RandomBuiltins.cpp
+    semantics/RearrangingBuiltins.cpp
+    semantics/ReductionBuiltins.cpp
     semantics/ShapeBuiltins.cpp
     semantics/Solve.cpp
     semantics/Statements.cpp

@@ -36,10 +36,17 @@ static LogicalResult checkNamesDiffer(const ast::Module &program) {
   auto add = [&](llvm::StringMap<Location> &names,
                  const ast::Identifier &name) {
     auto [first, isNew] = names.try_emplace(name.text, name.location);
-    if (!isNew)
-      (emitError(name.location) << "'" << name.text << "' is already defined")
-              .attachNote(first->second)
+    if (!isNew) {
+      auto line = [](Location place) {
+        return cast<FileLineColLoc>(place).getLine();
+      };
+      auto [earlier, later] = std::minmax(
+          first->second, name.location,
+          [&](Location a, Location b) { return line(a) < line(b); });
+      (emitError(later) << "'" << name.text << "' is already defined")
+              .attachNote(earlier)
           << "it was defined here";
+    }
     hasFailed |= !isNew;
   };
   for (const ast::Model &model : program.models)
@@ -92,7 +99,7 @@ FailureOr<Evaluation> frontend::evaluate(MLIRContext *context,
   Evaluation evaluation;
   evaluation.kernel =
       translate({}, expr->location, [&](Translator &translator) {
-        Item value = translator.translateExpression(*expr);
+        Item value = translator.translateExpression(*expr, source.getName());
         const auto *operand = value.getIf<Operand>();
         evaluation.constant = Translator::getConstant(value);
         evaluation.isWeakScalar =

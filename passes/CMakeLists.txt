@@ -16,8 +16,13 @@ ingot_add_mlir_library(IngotPasses
     schedule/Accesses.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
+    schedule/RowKernel.cpp
+    schedule/RowPlan.cpp
     schedule/Schedule.cpp
     schedule/SplitByEntries.cpp
+    schedule/Sweep.cpp
+    schedule/Team.cpp
+    schedule/TileKernel.cpp
     schedule/Variants.cpp
     schedule/Widen.cpp
     solve/ExpandSolve.cpp

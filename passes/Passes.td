@@ -15,9 +15,10 @@ def ExpandSolve : Pass<"ingot-expand-solve", "::mlir::func::FuncOp"> {
   let description = [{
     The loop is that of one trajectory, and does not say what runs it. Adaptive
     steps are controlled in `f32`, with approximate logarithms and reciprocals,
-    so the steps taken can differ between devices.
+    so the steps taken can differ between devices. Array states become `array` ops
+    in that loop.
   }];
-  let dependentDialects = ScalarDialects;
+  let dependentDialects = ScalarDialects # ["::ingot::array::ArrayDialect"];
 }
 
 def ConvertToMaps : Pass<"ingot-convert-to-maps", "::mlir::func::FuncOp"> {

@@ -68,6 +68,10 @@ bool ingotRtBindOutput(Call *call, int32_t index, const int64_t *shape);
 /// Null on failure only. A negative `bytes` stands for a size that overflowed.
 void *ingotRtWorkspace(Call *call, int64_t bytes);
 
+/// Memory in which the launches of one reduction pass on their partial results.
+/// It lasts until the next such request. Null on failure only.
+void *ingotRtPartials(Call *call, int64_t bytes);
+
 /// Launches device function `index`, loading it first if need be. An empty grid
 /// launches nothing.
 bool ingotRtLaunch(Call *call, int32_t index, int64_t gridSize,

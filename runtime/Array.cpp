@@ -112,6 +112,7 @@ Ref<Array> Array::upload(Device &device, const ingot_layout &host) {
 Ref<Array> Array::view(const ingot_layout &layout) {
   auto array = Ref<Array>::make();
   array->layout = checkLayout(layout);
+  array->layout.is_read_only = layout.is_read_only;
   array->measure();
   for (int part = 0; part < getPartCount(layout); ++part) {
     ingot_dtype dtype = getPart(array->layout, part).dtype;

@@ -159,13 +159,21 @@ void Call::bindOutput(int32_t index, const int64_t *shape) {
 void *Call::getWorkspace(int64_t bytes) {
   if (std::exchange(hasWorkspace, true))
     fail(INGOT_ERROR_INTERNAL, "'", kernel.name, "' asked for workspace twice");
+  return getScratch(ScratchPool::Use::Workspace, bytes);
+}
+
+void *Call::getPartials(int64_t bytes) {
+  return getScratch(ScratchPool::Use::Partials, bytes);
+}
+
+void *Call::getScratch(ScratchPool::Use use, int64_t bytes) {
   if (bytes < 0 || bytes > MaxBytes)
     fail(INGOT_ERROR_OUT_OF_MEMORY, "out of memory: '", kernel.name,
          "' needs more than ", formatBytes(MaxBytes), " of workspace");
   if (bytes == 0)
     return getPlaceholderAddress();
   try {
-    return allocateWorkspace(bytes);
+    return allocateScratch(use, bytes);
   } catch (const Error &error) {
     fail(error.getKind(), "workspace of '", kernel.name, "': ", error.what());
   }
@@ -191,6 +199,12 @@ void *ingotRtWorkspace(Call *call, int64_t bytes) {
   void *workspace = nullptr;
   call->shield([&] { workspace = call->getWorkspace(bytes); });
   return workspace;
+}
+
+void *ingotRtPartials(Call *call, int64_t bytes) {
+  void *memory = nullptr;
+  call->shield([&] { memory = call->getPartials(bytes); });
+  return memory;
 }
 
 bool ingotRtLaunch(Call *call, int32_t index, int64_t gridSize,

@@ -25,6 +25,7 @@ public:
   // What the `ingotRt` functions of Abi.h do. These may throw.
   void bindOutput(int32_t index, const int64_t *shape);
   void *getWorkspace(int64_t bytes);
+  void *getPartials(int64_t bytes);
   void launch(int32_t index, int64_t gridSize, int64_t blockSize,
               std::span<const uint64_t> words);
 
@@ -51,7 +52,7 @@ protected:
   /// Returns memory for `out` parameter `index`, whose argument has none.
   virtual void *allocateOutput(size_t index, const ingot_layout &layout) = 0;
   /// `bytes` is positive.
-  virtual void *allocateWorkspace(int64_t bytes) = 0;
+  virtual void *allocateScratch(ScratchPool::Use use, int64_t bytes) = 0;
   /// The grid is not empty.
   virtual void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                        std::span<const uint64_t> words) = 0;
@@ -92,6 +93,7 @@ protected:
 private:
   void readScalar(size_t index);
   void readArray(size_t index);
+  void *getScratch(ScratchPool::Use use, int64_t bytes);
 
   std::exception_ptr failure;
   bool hasWorkspace = false;

@@ -80,7 +80,7 @@ private:
   std::vector<Region> listRegions();
 
   void *allocateOutput(size_t index, const ingot_layout &layout) override;
-  void *allocateWorkspace(int64_t bytes) override;
+  void *allocateScratch(ScratchPool::Use use, int64_t bytes) override;
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override;
 
@@ -91,7 +91,7 @@ private:
   std::vector<Array *> claimed;
   ScratchPool::Lease snapshots;
   ScratchPool::Lease workspace;
-  int64_t workspaceBytes = 0;
+  ScratchPool::Lease partials;
 };
 
 } // namespace
@@ -133,6 +133,8 @@ void DeviceCall::checkDestinations() {
     if (!isDestination(index))
       continue;
     const ingot_layout &layout = slots[index].array;
+    if (layout.is_read_only)
+      refuse(index, INGOT_ERROR_DATA, " is written, but is a read-only view");
     if (operands[index].array->overlapsItself())
       refuse(index, INGOT_ERROR_DATA,
              " is written, but its elements overlap: shape ",
@@ -200,11 +202,13 @@ void *DeviceCall::allocateOutput(size_t index, const ingot_layout &layout) {
   return array.getLayout().data;
 }
 
-void *DeviceCall::allocateWorkspace(int64_t bytes) {
-  workspace =
-      device.getScratch().borrow(ScratchPool::Use::Workspace, bytes, stream);
-  workspaceBytes = bytes;
-  return workspace.data;
+void *DeviceCall::allocateScratch(ScratchPool::Use use, int64_t bytes) {
+  ScratchPool::Lease &lease =
+      use == ScratchPool::Use::Workspace ? workspace : partials;
+  // Giving back first lets the same block serve again.
+  lease = {};
+  lease = device.getScratch().borrow(use, bytes, stream);
+  return lease.data;
 }
 
 std::vector<Region> DeviceCall::listRegions() {
@@ -220,8 +224,9 @@ std::vector<Region> DeviceCall::listRegions() {
                          concat("the ", getPartName(layout, part), " of '",
                                 parameter.name, "'")});
   }
-  regions.push_back(
-      {ByteRange::of(workspace.data, workspaceBytes), true, "the workspace"});
+  for (const ScratchPool::Lease *lease : {&workspace, &partials})
+    regions.push_back(
+        {ByteRange::of(lease->data, lease->bytes), true, "the workspace"});
   return regions;
 }
 

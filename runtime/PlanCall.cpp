@@ -21,8 +21,12 @@ private:
     return getPlaceholderAddress();
   }
 
-  void *allocateWorkspace(int64_t bytes) override {
-    plan.workspaceBytes = bytes;
+  void *allocateScratch(ScratchPool::Use use, int64_t bytes) override {
+    // Each request for partial results takes the place of the one before.
+    int64_t held = 0;
+    if (use == ScratchPool::Use::Partials)
+      held = std::exchange(partialBytes, std::max(partialBytes, bytes));
+    plan.workspaceBytes += std::max(bytes - held, int64_t{0});
     return getPlaceholderAddress();
   }
 
@@ -32,6 +36,7 @@ private:
   }
 
   CallPlan plan;
+  int64_t partialBytes = 0;
 };
 
 } // namespace

@@ -30,12 +30,13 @@ class ScratchPool {
 public:
   /// Each use has its own blocks, so that a small request cannot take the block
   /// that the same call's large one is about to need.
-  enum class Use : uint8_t { Workspace, Snapshots };
+  enum class Use : uint8_t { Workspace, Partials, Snapshots };
 
   /// Sole use of a block, for as long as this lives.
   struct Lease {
     std::unique_ptr<Block, Return> block;
     void *data = nullptr;
+    int64_t bytes = 0;
   };
 
   explicit ScratchPool(Device &device) : device(device) {}

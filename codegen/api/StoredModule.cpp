@@ -4,6 +4,9 @@
 
 #include "dialects/host/HostOps.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
 
 using namespace mlir;
@@ -25,9 +28,12 @@ static LogicalResult checkVersion(ModuleOp module) {
 }
 
 static bool mayBeStored(Operation *op) {
-  static constexpr StringLiteral Dialects[] = {
-      "arith", "array", "math", "memref", "ode", "scf", "tensor"};
-  return isa<func::ReturnOp, host::RequireOp>(op) ||
+  static constexpr StringLiteral Dialects[] = {"arith", "array", "math", "ode"};
+  // Allocations get as far as the gate, which explains what is wrong with them.
+  return isa<func::ReturnOp, host::RequireOp, memref::AllocOp, memref::LoadOp,
+             memref::StoreOp, scf::ConditionOp, scf::IfOp, scf::WhileOp,
+             scf::YieldOp, tensor::CastOp, tensor::DimOp, tensor::ExtractOp>(
+             op) ||
          llvm::is_contained(Dialects, op->getName().getDialectNamespace());
 }
 

@@ -75,14 +75,17 @@ HostJit::HostJit()
   };
   define("ingotRtBindOutput", rt::ingotRtBindOutput);
   define("ingotRtWorkspace", rt::ingotRtWorkspace);
+  define("ingotRtPartials", rt::ingotRtPartials);
   define("ingotRtLaunch", rt::ingotRtLaunch);
   define("ingotRtFail", rt::ingotRtFail);
   define("ingotSimAccess", rt::ingotSimAccess);
+  define("ingotSimBarrier", rt::ingotSimBarrier);
+  define("ingotSimShuffle", rt::ingotSimShuffle);
   orc::JITDylib &library = jit->getMainJITDylib();
   check(library.define(orc::absoluteSymbols(std::move(runtime))));
 
-  // libmvec brings libm and libc with it; libgcc converts f16 on processors
-  // that cannot.
+  // libmvec brings libm and libc with it; libgcc divides 128-bit integers, and
+  // converts f16 on processors that cannot.
   for (const char *name : {"libmvec.so.1", "libm.so.6", "libgcc_s.so.1"})
     library.addGenerator(
         check(orc::DynamicLibrarySearchGenerator::Load(name, '\0')));

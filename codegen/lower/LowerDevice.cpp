@@ -25,7 +25,8 @@ static void passBuffersByAddress(gpu::GPUFuncOp function,
                                  const LLVMTypeConverter &converter) {
   Block &entry = function.getBody().front();
   auto e = Emitter(function.getLoc(), &entry, entry.begin());
-  for (BlockArgument parameter : function.getArguments()) {
+  size_t count = function.getFunctionType().getNumInputs();
+  for (BlockArgument parameter : entry.getArguments().take_front(count)) {
     auto type = dyn_cast<MemRefType>(parameter.getType());
     if (!type)
       continue;
@@ -35,7 +36,8 @@ static void passBuffersByAddress(gpu::GPUFuncOp function,
     for (OpOperand *use : uses)
       use->set(buffer);
   }
-  function.setFunctionType(e.getFunctionType(entry.getArgumentTypes(), {}));
+  function.setFunctionType(
+      e.getFunctionType(TypeRange(entry.getArguments().take_front(count)), {}));
 }
 
 /// Where `op`'s value is in `rt::ThreadState`, if it reads a special register.
@@ -49,9 +51,42 @@ static std::optional<size_t> getStateOffset(Operation *op) {
       .Default(std::nullopt);
 }
 
+SmallVector<int64_t> ingot::layOutSharedMemory(gpu::GPUFuncOp function) {
+  constexpr int64_t Alignment = 16;
+  SmallVector<int64_t> offsets{0};
+  for (Value buffer : function.getWorkgroupAttributions()) {
+    auto type = cast<MemRefType>(buffer.getType());
+    int64_t bytes = type.getNumElements() * type.getElementTypeBitWidth() / 8;
+    offsets.push_back(offsets.back() +
+                      llvm::divideCeilSigned(bytes, Alignment) * Alignment);
+  }
+  return offsets;
+}
+
+/// Replaces a barrier or a shuffle with a call to the simulator.
+static bool simulate(Emitter &e, Operation *op) {
+  if (isa<gpu::BarrierOp>(op)) {
+    emitCall(e, "ingotSimBarrier", Type(), {});
+    return true;
+  }
+  auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
+  Type i32 = e.getI32Type();
+  if (!shuffle || shuffle.getMode() != gpu::ShuffleMode::XOR ||
+      shuffle.getValue().getType() != i32 || !shuffle.getValid().use_empty())
+    return false;
+  Value mode = e.integer(i32, llvm::to_underlying(rt::ShuffleMode::Xor));
+  shuffle.getShuffleResult().replaceAllUsesWith(
+      emitCall(e, "ingotSimShuffle", i32,
+               {shuffle.getValue(), shuffle.getOffset(), mode}));
+  return true;
+}
+
 /// Replaces `kernel` with an `rt::DeviceFunction`.
-static func::FuncOp convertToHostFunction(gpu::GPUFuncOp kernel) {
+static func::FuncOp convertToHostFunction(gpu::GPUFuncOp kernel,
+                                          const LLVMTypeConverter &converter) {
   Emitter e(kernel.getLoc(), kernel);
+  SmallVector<int64_t> sharedOffsets = layOutSharedMemory(kernel);
+  size_t parameterCount = kernel.getFunctionType().getNumInputs();
   Type pointer = LLVM::LLVMPointerType::get(e.getContext());
   auto function = func::FuncOp::create(
       e, kernel.getName(), e.getFunctionType({pointer, pointer}, {}));
@@ -68,10 +103,20 @@ static func::FuncOp convertToHostFunction(gpu::GPUFuncOp kernel) {
     return loadField(e, base, offset, e.getI64Type()).to(type);
   };
   e.setInsertionPointToStart(&entry);
-  for (BlockArgument parameter : entry.getArguments().take_front(count))
+  for (BlockArgument parameter :
+       entry.getArguments().take_front(parameterCount))
     parameter.replaceAllUsesWith(
         read(words, parameter.getArgNumber() * sizeof(uint64_t),
              parameter.getType()));
+  for (auto [buffer, offset] : llvm::zip(
+           entry.getArguments().slice(parameterCount, count - parameterCount),
+           sharedOffsets)) {
+    Val start =
+        read(state, offsetof(rt::ThreadState, shared), e.getI64Type()) + offset;
+    buffer.replaceAllUsesWith(
+        makeMemRef(e, converter, cast<MemRefType>(buffer.getType()),
+                   e.make<LLVM::IntToPtrOp>(pointer, start)));
+  }
   entry.eraseArguments(0, count);
 
   function.walk([&](Operation *op) {
@@ -81,7 +126,7 @@ static func::FuncOp convertToHostFunction(gpu::GPUFuncOp kernel) {
           read(state, *offset, e.getIndexType()));
     else if (isa<gpu::ReturnOp>(op))
       func::ReturnOp::create(e);
-    else
+    else if (!simulate(e, op))
       return;
     op->erase();
   });
@@ -101,12 +146,17 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
     LLVMTypeConverter converter(&getContext(), options);
     if (isForGpu)
       configureGpuToNVVMTypeConverter(converter);
+    else
+      converter.addTypeAttributeConversion(
+          [](BaseMemRefType type, gpu::AddressSpaceAttr) {
+            return Builder(type.getContext()).getI64IntegerAttr(0);
+          });
 
     for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>())) {
       passBuffersByAddress(kernel, converter);
       Operation *function = kernel;
       if (!isForGpu)
-        function = convertToHostFunction(kernel);
+        function = convertToHostFunction(kernel, converter);
       if (failed(lowerControlFlow(function)) ||
           failed(lowerToLLVM(function, converter, isForGpu)))
         return signalPassFailure();

@@ -37,6 +37,7 @@ private:
   Value lower(host::InputOp op);
   Value lower(host::OutputOp op);
   Value lower(host::WorkspaceOp op);
+  Value lower(host::PartialsOp op);
   Value lower(host::FlattenOp op);
   Value lower(host::RequireOp op);
   Value lower(gpu::LaunchFuncOp op);
@@ -47,6 +48,8 @@ private:
   }
   Value readArray(unsigned slot, host::Part part, MemRefType type,
                   ValueRange sizes);
+  /// A buffer of `size` elements from the runtime's function `name`.
+  Value requestMemory(StringRef name, MemRefType type, Value size);
   Val getAddress(Value buffer);
   Val toWord(Value value);
   Value getInt32(size_t value) {
@@ -158,12 +161,20 @@ Value HostLowering::lower(host::OutputOp op) {
                    op.getSizes());
 }
 
-Value HostLowering::lower(host::WorkspaceOp op) {
-  Val bytes = toWord(op.getBytes());
-  Val address = emitCall(e, "ingotRtWorkspace", pointer, {call, bytes.get()});
+Value HostLowering::requestMemory(StringRef name, MemRefType type, Value size) {
+  Val bytes = toWord(size) * int64_t{type.getElementTypeBitWidth() / 8};
+  Val address = emitCall(e, name, pointer, {call, bytes.get()});
   failUnless(notEqual(e.make<LLVM::PtrToIntOp>(e.getI64Type(), address), 0));
-  return makeMemRef(e, converter, op.getType(), address, {bytes},
+  return makeMemRef(e, converter, type, address, {toWord(size)},
                     {e.integer(e.getI64Type(), 1)});
+}
+
+Value HostLowering::lower(host::WorkspaceOp op) {
+  return requestMemory("ingotRtWorkspace", op.getType(), op.getBytes());
+}
+
+Value HostLowering::lower(host::PartialsOp op) {
+  return requestMemory("ingotRtPartials", op.getType(), op.getWords());
 }
 
 Value HostLowering::lower(host::FlattenOp op) {
@@ -226,14 +237,15 @@ void HostLowering::run() {
   for (Operation *op : ops)
     TypeSwitch<Operation *>(op)
         .Case<host::ScalarOp, host::SizeOp, host::InputOp, host::OutputOp,
-              host::WorkspaceOp, host::FlattenOp, host::RequireOp,
-              gpu::LaunchFuncOp, func::ReturnOp>([&](auto known) {
-          e.setInsertionPoint(op);
-          e.setLoc(op->getLoc());
-          if (Value result = lower(known))
-            op->getResult(0).replaceAllUsesWith(result);
-          op->erase();
-        });
+              host::WorkspaceOp, host::PartialsOp, host::FlattenOp,
+              host::RequireOp, gpu::LaunchFuncOp, func::ReturnOp>(
+            [&](auto known) {
+              e.setInsertionPoint(op);
+              e.setLoc(op->getLoc());
+              if (Value result = lower(known))
+                op->getResult(0).replaceAllUsesWith(result);
+              op->erase();
+            });
 }
 
 namespace {
@@ -249,7 +261,7 @@ struct LowerHostPass : ingot::impl::LowerHostBase<LowerHostPass> {
     for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
       if (!host::isKernel(kernel))
         continue;
-      if (kernel.getNumArguments() != 0 || kernel.getNumResults() != 0) {
+      if (!host::isBound(kernel)) {
         kernel.emitOpError(
             "must have its arguments bound before it is lowered");
         return signalPassFailure();

@@ -15,6 +15,9 @@ namespace ingot {
 /// library function.
 inline constexpr llvm::StringLiteral HostSymbolPrefix = "ingot_host_";
 
+/// Where each of a function's shared buffers starts on `sim`, then their size.
+llvm::SmallVector<int64_t> layOutSharedMemory(mlir::gpu::GPUFuncOp function);
+
 } // namespace ingot
 
 #endif // INGOT_CODEGEN_LOWER_LOWERING_H

@@ -115,8 +115,11 @@ LogicalResult ApplyOp::verify() {
   if (Type expected = getResultType(function, element);
       getType().getElementType() != expected)
     return emitOpError("result must have elements of ") << expected;
-  return verifyEncoding(*this,
-                        getAbsence(function, getInputs()) != Absence::Ends);
+  ValueRange patterns = getInputs();
+  if (getAbsence(*this) == Absence::InFirst)
+    patterns = patterns.take_front(1);
+  return verifyEncoding(*this, isSparse(getType()) &&
+                                   llvm::any_of(patterns.getTypes(), isSparse));
 }
 
 LogicalResult ConvertOp::verify() {
@@ -242,6 +245,42 @@ LogicalResult UpdateOp::verify() {
   if (isSparse(getSource().getType()) || isSparse(getType()))
     return emitOpError("expects dense operands");
   return verifyWindow(*this, getType(), getSource().getType());
+}
+
+//===----------------------------------------------------------------------===//
+// ReduceOp
+//===----------------------------------------------------------------------===//
+
+static Type getReducedType(Reduction kind, Type source,
+                           ArrayRef<int64_t> axes) {
+  auto type = cast<RankedTensorType>(source);
+  SmallVector<int64_t> shape;
+  for (int64_t axis = 0; axis < type.getRank(); ++axis)
+    if (!llvm::is_contained(axes, axis))
+      shape.push_back(type.getDimSize(axis));
+  return RankedTensorType::get(
+      shape, findsPosition(kind) ? IntegerType::get(type.getContext(), 64)
+                                 : type.getElementType());
+}
+
+void ReduceOp::build(OpBuilder &builder, OperationState &state, Reduction kind,
+                     Value source, ArrayRef<int64_t> axes) {
+  build(builder, state, getReducedType(kind, source.getType(), axes), kind,
+        source, axes);
+}
+
+LogicalResult ReduceOp::verify() {
+  RankedTensorType source = getSource().getType();
+  if (isSparse(source) || !isDefinedOn(Function::Add, source.getElementType()))
+    return emitOpError("cannot reduce ") << source;
+  int64_t previous = -1;
+  for (int64_t axis : getAxes())
+    if (axis <= std::exchange(previous, axis) || axis >= source.getRank())
+      return emitOpError("expects axes that are in range and ascend");
+  if (Type expected = getReducedType(getKind(), source, getAxes());
+      getType() != expected)
+    return emitOpError("must have a result of ") << expected;
+  return success();
 }
 
 //===----------------------------------------------------------------------===//

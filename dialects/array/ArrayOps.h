@@ -48,6 +48,10 @@ bool isSparse(mlir::Type type);
 /// Null unless `type` is a sparse matrix in memory.
 StoredAttr getStorage(mlir::Type type);
 
+inline bool findsPosition(Reduction kind) {
+  return kind == Reduction::Argmin || kind == Reduction::Argmax;
+}
+
 /// Emits an `array.generate` of the elements that `body` computes.
 Vals generate(Emitter &e, mlir::ValueRange sizes,
               llvm::function_ref<Vals(llvm::ArrayRef<Val> index)> body);

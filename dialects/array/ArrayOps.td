@@ -28,10 +28,6 @@ def Array_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
-def Array_FunctionAttr : EnumAttr<Array_Dialect, Array_Function, "function"> {
-  let assemblyFormat = "`` $value";
-}
-
 def Array_StoredAttr : AttrDef<Array_Dialect, "Stored",
     [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
   let mnemonic = "stored";
@@ -66,19 +62,31 @@ def Array_ApplyOp : Array_Op<"apply", [Pure]> {
     NaN, infinities and signed zeros are treated as NumPy treats them, integers
     wrap, and an integer divided by 0 is 0. A multiplication may fuse with an
     addition, and a constant power may become multiplications and a root.
-    `getAbsence` says what an absent entry of a sparse operand does.
+    A sparse result is absent where its operands make it so, as `getAbsence` says.
+    For a dense result, absent entries read as +0.
 
     ```mlir
     %step = array.apply multiply(%lr, %g) : (f32, tensor<?xf32>) -> tensor<?xf32>
     ```
   }];
-  let arguments = (ins Array_FunctionAttr:$function,
+  let arguments = (ins Array_Function:$function,
                        Variadic<AnyTypeOf<[Array_Scalar, Array_Tensor]>>:$inputs);
   let results = (outs Array_Tensor:$result);
   let assemblyFormat = [{
     $function `` `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)
   }];
   let hasVerifier = 1;
+}
+
+def Array_ExtentOp : Array_Op<"extent", [Pure]> {
+  let summary = "Gives a size as a number";
+  let description = [{
+    It never folds. Types can depend on which numbers are constant, and must not
+    depend on which sizes a kernel happens to be specialised on.
+  }];
+  let arguments = (ins Index:$size);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$size attr-dict";
 }
 
 def Array_ConvertOp : Array_Op<"convert", [Pure, SameOperandsAndResultShape]> {
@@ -151,6 +159,35 @@ def Array_UpdateOp
     OpBuilder<(ins "::mlir::Value":$dest, "const Window &":$window,
                    "::mlir::Value":$source)>
   ];
+}
+
+def Array_ReduceOp : Array_Op<"reduce", [Pure]> {
+  let summary = "Combines the elements along some axes, which the result lacks";
+  let description = [{
+    `axes` ascend. Elements are combined in an order that depends only on the
+    device and on the operands' shapes and layouts. `min` and `max` pass a NaN
+    on. `argmin` and `argmax` give the `i64` position, in row-major order over
+    `axes`, of the first NaN or else of the first best element. Of no elements,
+    only `sum` and `prod` are defined.
+
+    ```mlir
+    %rows = array.reduce sum %x axes [1] : tensor<?x?xf32> to tensor<?xf32>
+    ```
+  }];
+  let arguments = (ins Array_Reduction:$kind, Array_Tensor:$source,
+                       DenseI64ArrayAttr:$axes);
+  let results = (outs Array_Tensor:$result);
+  let assemblyFormat = [{
+    $kind $source `axes` $axes attr-dict `:` type($source) `to` type($result)
+  }];
+  let builders = [
+    OpBuilder<(ins "Reduction":$kind, "::mlir::Value":$source,
+                   "::llvm::ArrayRef<int64_t>":$axes)>
+  ];
+  let extraClassDeclaration = [{
+    bool isReduced(int64_t axis) { return ::llvm::is_contained(getAxes(), axis); }
+  }];
+  let hasVerifier = 1;
 }
 
 def Array_GenerateOp : Array_Op<"generate", [RecursiveMemoryEffects]> {

@@ -303,7 +303,7 @@ Val apply(Function function, ArrayRef<Val> operands) {
   Emitter &e = tensor->getEmitter();
   SmallVector<Value> values = toValues(operands);
   Attribute encoding;
-  if (getAbsence(function, values) != Absence::Ends)
+  if (staysSparse(function, values))
     encoding = SparseAttr::get(e.getContext());
   auto type = RankedTensorType::get(
       cast<TensorType>(tensor->getType()).getShape(),

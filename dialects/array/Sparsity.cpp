@@ -17,7 +17,7 @@ static bool isZeroAt(Function function, double a, double b) {
   case Negative: case Abs: case Sign: case Floor: case Ceil: case Trunc:
   case Rint: case Signbit: case Isnan: case Isinf: case Sqrt: case Cbrt:
   case Expm1: case Log1p: case Sin: case Tan: case Arcsin: case Arctan:
-  case Sinh: case Tanh: case Arcsinh: case Arctanh: case Erf: case BitwiseAnd:
+  case Sinh: case Tanh: case Arcsinh: case Arctanh: case Erf:
     return true;
   case Add: case Subtract: case Hypot: case Gcd: case BitwiseOr:
   case BitwiseXor: case NotEqual:
@@ -37,22 +37,31 @@ static bool isZeroAt(Function function, double a, double b) {
   // clang-format on
 }
 
-Absence getAbsence(Function function, ValueRange operands) {
-  auto sparse = [](Value operand) { return isSparse(operand.getType()); };
-  if (llvm::none_of(operands, sparse))
-    return Absence::Ends;
+static Absence getSparseRule(Function function) {
   // `and` is the product of booleans.
   if (function == Multiply || function == BitwiseAnd)
     return Absence::InAny;
-  if (function == Divide)
-    return sparse(operands.front()) ? Absence::InFirst : Absence::Ends;
+  return function == Divide ? Absence::InFirst : Absence::InAll;
+}
+
+Absence getAbsence(ApplyOp op) {
+  return isSparse(op.getType()) ? getSparseRule(op.getFunction())
+                                : Absence::Ends;
+}
+
+bool staysSparse(Function function, ValueRange operands) {
+  auto sparse = [](Value operand) { return isSparse(operand.getType()); };
+  if (llvm::none_of(operands, sparse))
+    return false;
+  if (Absence rule = getSparseRule(function); rule != Absence::InAll)
+    return rule == Absence::InAny || sparse(operands.front());
 
   auto whereAbsent = [&](Value operand) {
     return sparse(operand) ? 0.0 : getConstant(operand);
   };
   std::optional<double> a = whereAbsent(operands.front());
   std::optional<double> b = whereAbsent(operands.back());
-  return a && b && isZeroAt(function, *a, *b) ? Absence::InAll : Absence::Ends;
+  return a && b && isZeroAt(function, *a, *b);
 }
 
 } // namespace ingot::array

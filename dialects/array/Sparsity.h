@@ -7,8 +7,7 @@
 
 namespace ingot::array {
 
-/// What an elementwise function makes of absent entries. It depends on types
-/// and constants alone, never on run-time values.
+/// What an elementwise function makes of absent entries.
 enum class Absence : uint8_t {
   /// The result is dense: `cos(S)`, `S + a`, `D / S`.
   Ends,
@@ -20,7 +19,12 @@ enum class Absence : uint8_t {
   InFirst
 };
 
-Absence getAbsence(Function function, mlir::ValueRange operands);
+/// Whether the language gives `function` of `operands` a sparse type. That
+/// depends on types and constants alone, never on run-time values.
+bool staysSparse(Function function, mlir::ValueRange operands);
+
+/// Follows from the op's function and result type, however its operands fold.
+Absence getAbsence(ApplyOp op);
 
 } // namespace ingot::array
 

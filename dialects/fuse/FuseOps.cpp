@@ -90,6 +90,13 @@ bool MapOp::isPoint(ValueRange index) {
 
 bool MapOp::readsOwnElement(tensor::ExtractOp read, OpOperand &destination) {
   size_t number = &destination - getDestinations().data();
+  if (number < getOuts().size() && read->getParentOfType<ReduceOp>()) {
+    // All of a row's reductions end before any of its elements is written.
+    llvm::SmallBitVector rowAxes = getRowAxes();
+    return llvm::all_of(rowAxes.set_bits(), [&](unsigned axis) {
+      return read.getIndices()[axis] == getPoint()[axis];
+    });
+  }
   if (number < getOuts().size())
     return isPoint(read.getIndices());
   Operation *reader = getBody()->findAncestorOpInBlock(*read);
@@ -110,6 +117,32 @@ bool MapOp::hasLoop() {
   return getBody()
       ->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
       .wasInterrupted();
+}
+
+bool MapOp::hasReduction() { return !getBody()->getOps<ReduceOp>().empty(); }
+
+void fuse::addDependencies(MapOp map, SetVector<Value> &values) {
+  for (size_t next = 0; next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp();
+        op && map->isProperAncestor(op))
+      op->walk(
+          [&](Operation *inner) { values.insert_range(inner->getOperands()); });
+}
+
+llvm::SmallBitVector MapOp::getAxesOf(ValueRange values) {
+  SetVector<Value> inputs(values.begin(), values.end());
+  addDependencies(*this, inputs);
+  llvm::SmallBitVector axes;
+  for (Value index : getPoint())
+    axes.push_back(inputs.contains(index));
+  return axes;
+}
+
+llvm::SmallBitVector MapOp::getRowAxes() {
+  SmallVector<Value> results;
+  for (auto reduce : getBody()->getOps<ReduceOp>())
+    llvm::append_range(results, reduce.getResults());
+  return getAxesOf(results);
 }
 
 LogicalResult MapOp::verifyRegions() {
@@ -148,6 +181,48 @@ LogicalResult MapOp::verifyRegions() {
         type.getElementType() != element.getType())
       return emitOpError("out of type ")
              << type << " does not match the space and the yielded element";
+  }
+  return success();
+}
+
+Vals fuse::emitReduce(
+    Emitter &e, ValueRange extents, ArrayRef<Val> identities,
+    function_ref<Vals(ArrayRef<Val>)> terms,
+    function_ref<Vals(ArrayRef<Val>, ArrayRef<Val>)> combine) {
+  SmallVector<Value> start = toValues(identities);
+  auto reduce =
+      ReduceOp::create(e, ValueRange(start).getTypes(), extents, start);
+  OpBuilder::InsertionGuard guard(e);
+  auto addArguments = [&](ValueRange model) {
+    return llvm::map_to_vector(model.getTypes(), [&](Type type) {
+      return e(e.getBlock()->addArgument(type, e.getLoc()));
+    });
+  };
+  e.createBlock(&reduce.getTerms());
+  YieldOp::create(e, toValues(terms(addArguments(extents))));
+  e.createBlock(&reduce.getCombine());
+  Vals left = addArguments(start);
+  YieldOp::create(e, toValues(combine(left, addArguments(start))));
+  return e.wrap(reduce.getResults());
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  auto map = cast<MapOp>((*this)->getParentOp());
+  if (getExtents().empty() || getNumResults() == 0 || map.getFormat())
+    return emitOpError("needs an extent, a result and a dense map");
+  for (Value extent : getExtents())
+    if (map.getRegion().isAncestor(extent.getParentRegion()) &&
+        !getConstantIntValue(extent))
+      return emitOpError("must have the same extents at every point");
+  SmallVector<Type> pairs(getResultTypes());
+  llvm::append_range(pairs, getResultTypes());
+  if (!llvm::equal(getTerms().getArgumentTypes(), getExtents().getTypes()) ||
+      !llvm::equal(getCombine().getArgumentTypes(), pairs))
+    return emitOpError("regions must take an index, and two lists of values");
+  for (Region *region : getRegions()) {
+    auto yield = dyn_cast<YieldOp>(region->front().back());
+    if (!yield || !llvm::equal(yield.getOperandTypes(), getResultTypes()))
+      return emitOpError("regions must yield a value for each result");
   }
   return success();
 }

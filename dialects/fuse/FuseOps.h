@@ -6,6 +6,7 @@
 #include "dialects/array/ArrayOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 #include "dialects/fuse/FuseOpsDialect.h.inc"
 
@@ -32,6 +33,16 @@ namespace ingot::fuse {
 MapOp emitMap(Emitter &e, const Space &space, mlir::ValueRange outs,
               mlir::ValueRange updates,
               llvm::function_ref<Vals(llvm::ArrayRef<Val> point)> body);
+
+/// Emits a `fuse.reduce`.
+Vals emitReduce(
+    Emitter &e, mlir::ValueRange extents, llvm::ArrayRef<Val> identities,
+    llvm::function_ref<Vals(llvm::ArrayRef<Val> index)> terms,
+    llvm::function_ref<Vals(llvm::ArrayRef<Val>, llvm::ArrayRef<Val>)> combine);
+
+/// Adds to `values` all that they depend on in the body of `map`, through
+/// operands and what regions capture.
+void addDependencies(MapOp map, llvm::SetVector<mlir::Value> &values);
 
 } // namespace ingot::fuse
 

@@ -90,12 +90,52 @@ def Fuse_MapOp : Fuse_Op<"map", [
                          ::mlir::OpOperand &destination);
     /// Whether the body has a loop, and so no bound on its cost.
     bool hasLoop();
+    bool hasReduction();
+    /// The axes of the space on which `values`, in the body, depend.
+    ::llvm::SmallBitVector getAxesOf(::mlir::ValueRange values);
+    /// The axes on which the reductions depend. The points that agree along
+    /// these are a *row*, for which each reduction is computed once.
+    ::llvm::SmallBitVector getRowAxes();
   }];
   let hasRegionVerifier = 1;
 }
 
-def Fuse_YieldOp : Fuse_Op<"yield", [Pure, Terminator, HasParent<"MapOp">]> {
-  let summary = "Gives the element of each out at the current point";
+def Fuse_ReduceOp : Fuse_Op<"reduce", [
+    AttrSizedOperandSegments, RecursiveMemoryEffects, HasParent<"MapOp">,
+    RangedTypesMatchWith<"results are like identities", "identities", "results",
+                         "$_self">]> {
+  let summary = "Combines a term for each point of a space of its own";
+  let description = [{
+    `terms` takes an index, and yields a value for each result. `combine` takes
+    two such lists and yields one. It must be associative, up to rounding, and
+    commutative, and leave a list unchanged if the other is `identities`. Extents
+    and identities come from outside the map.
+
+    ```mlir
+    %total = fuse.reduce [%n] from (%zero : f32) {
+    ^bb0(%j: index):
+      %v = tensor.extract %x[%i, %j] : tensor<?x?xf32>
+      fuse.yield %v : f32
+    } combine {
+    ^bb0(%a: f32, %b: f32):
+      %sum = arith.addf %a, %b : f32
+      fuse.yield %sum : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$extents, Variadic<AnyType>:$identities);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$terms, SizedRegion<1>:$combine);
+  let assemblyFormat = [{
+    ` ` `[` $extents `]` `from` ` ` `(` $identities `:` type($identities) `)`
+    attr-dict-with-keyword $terms `combine` $combine
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Fuse_YieldOp
+    : Fuse_Op<"yield", [Pure, Terminator, ParentOneOf<["MapOp", "ReduceOp"]>]> {
+  let summary = "Gives the elements of a map's outs, or a reduction's values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

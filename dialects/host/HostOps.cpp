@@ -42,6 +42,10 @@ bool host::isKernel(func::FuncOp function) {
   return function->hasAttr(ParametersName);
 }
 
+bool host::isBound(func::FuncOp kernel) {
+  return kernel.getNumArguments() == 0 && kernel.getNumResults() == 0;
+}
+
 SmallVector<ParameterAttr> host::getParameters(func::FuncOp kernel) {
   return llvm::to_vector(kernel->getAttrOfType<ArrayAttr>(ParametersName)
                              .getAsRange<ParameterAttr>());
@@ -105,8 +109,7 @@ static LogicalResult verifyKernel(func::FuncOp kernel) {
   if (!kernel.getBody().hasOneBlock())
     return kernel.emitOpError("is a kernel, so it must have one block");
   auto expected = FunctionType::get(kernel.getContext(), inputs, results);
-  bool isBound = kernel.getNumArguments() == 0 && kernel.getNumResults() == 0;
-  if (!isBound && kernel.getFunctionType() != expected)
+  if (!isBound(kernel) && kernel.getFunctionType() != expected)
     return kernel.emitOpError("must have the type ")
            << expected << " to match its parameters";
   return success();

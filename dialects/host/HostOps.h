@@ -24,6 +24,8 @@ namespace ingot::host {
 inline constexpr int64_t FormatVersion = 1;
 
 bool isKernel(mlir::func::FuncOp function);
+/// Whether a kernel takes and returns nothing, as once its arguments are bound.
+bool isBound(mlir::func::FuncOp kernel);
 llvm::SmallVector<ParameterAttr> getParameters(mlir::func::FuncOp kernel);
 void setParameters(mlir::func::FuncOp kernel,
                    llvm::ArrayRef<ParameterAttr> parameters);

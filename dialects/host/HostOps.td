@@ -100,6 +100,17 @@ def Host_WorkspaceOp : Host_Op<"workspace", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$bytes attr-dict `:` type($result)";
 }
 
+def Host_PartialsOp : Host_Op<"partials", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives device memory for the partial results of one reduction";
+  let description = [{
+    Only some variants need it, so it is not planned with the workspace. It lasts
+    until the next op of this kind.
+  }];
+  let arguments = (ins Index:$words);
+  let results = (outs MemRefRankOf<[I32], [1]>:$result);
+  let assemblyFormat = "$words attr-dict `:` type($result)";
+}
+
 def Host_FlattenOp : Host_Op<"flatten", [Pure]> {
   let summary = "Gives the memory that a strided array spans, as a flat buffer";
   let description = [{

@@ -17,13 +17,15 @@ class Ode_Op<string mnemonic, list<Trait> traits = []>
     : Op<Ode_Dialect, mnemonic, traits>;
 
 def Ode_Real : AnyTypeOf<[F32, F64]>;
+def Ode_State : AnyTypeOf<[Ode_Real, RankedTensorOf<[Ode_Real]>]>;
 
 def Ode_SolveOp
     : Ode_Op<"solve", [AttrSizedOperandSegments, RecursiveMemoryEffects]> {
   let summary = "Integrates one trajectory";
   let description = [{
     The body takes the time and the states, and yields the states' derivatives.
-    Parameters are values that it captures. The op knows nothing of ensembles or
+    A state is a scalar or a dense array. Parameters are values that the body
+    captures. The op knows nothing of ensembles or
     threads: an `array.generate` around it makes an ensemble, and scheduling
     decides what runs a trajectory.
 
@@ -43,9 +45,9 @@ def Ode_SolveOp
   }];
   let arguments = (ins Ode_Method:$method, Ode_Real:$t0, Ode_Real:$t1,
                        Optional<Ode_Real>:$dt, Variadic<F64>:$tolerances,
-                       I32:$maxSteps, Variadic<Ode_Real>:$states);
+                       I32:$maxSteps, Variadic<Ode_State>:$states);
   let results = (outs Ode_Real:$time, I32:$status, I32:$steps,
-                      Variadic<Ode_Real>:$finalStates);
+                      Variadic<Ode_State>:$finalStates);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
     $method `from` $t0 `:` type($t0) `to` $t1 `:` type($t1)
@@ -62,7 +64,7 @@ def Ode_SolveOp
 
 def Ode_YieldOp : Ode_Op<"yield", [Pure, Terminator, HasParent<"SolveOp">]> {
   let summary = "Gives the derivative of each state";
-  let arguments = (ins Variadic<Ode_Real>:$derivatives);
+  let arguments = (ins Variadic<Ode_State>:$derivatives);
   let assemblyFormat = "attr-dict ($derivatives^ `:` type($derivatives))?";
 }
 

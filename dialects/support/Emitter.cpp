@@ -303,9 +303,43 @@ Val select(Val condition, const Term &then, const Term &otherwise) {
       condition, splatLike(a, condition), splatLike(b, condition));
 }
 
+Vals selectEach(Val condition, ArrayRef<Val> then, ArrayRef<Val> otherwise) {
+  Vals chosen;
+  for (auto [a, b] : llvm::zip_equal(then, otherwise))
+    chosen.push_back(select(condition, a, b));
+  return chosen;
+}
+
 Val ceilDiv(const Term &left, const Term &right) {
   auto [a, b] = Term::unify(left, right);
   return binary<arith::DivUIOp>(a + (b - 1), b);
+}
+
+Vals splitLanes(Val vector) {
+  auto type = dyn_cast<VectorType>(vector.getType());
+  if (!type)
+    return {vector};
+  return llvm::map_to_vector(
+      llvm::seq(type.getNumElements()), [&](int64_t lane) {
+        return vector.getEmitter().make<vector::ExtractOp>(vector, lane);
+      });
+}
+
+Val joinLanes(ArrayRef<Val> lanes) {
+  if (lanes.size() == 1)
+    return lanes.front();
+  return lanes.front().getEmitter().make<vector::FromElementsOp>(
+      VectorType::get(std::ssize(lanes), lanes.front().getType()),
+      toValues(lanes));
+}
+
+Val spreadLanes(Val first, int64_t lanes) {
+  if (lanes == 1)
+    return first;
+  auto offsets =
+      DenseIntElementsAttr::get(VectorType::get(lanes, first.getType()),
+                                llvm::to_vector(llvm::seq(lanes)));
+  return first.getEmitter().make<arith::ConstantOp>(offsets) + first;
 }
 
 } // namespace ingot

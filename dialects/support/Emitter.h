@@ -157,8 +157,16 @@ Val minimum(const Term &left, const Term &right);
 Val maximum(const Term &left, const Term &right);
 Val abs(Val value);
 Val select(Val condition, const Term &then, const Term &otherwise);
+Vals selectEach(Val condition, llvm::ArrayRef<Val> then,
+                llvm::ArrayRef<Val> otherwise);
 /// For operands that are not negative.
 Val ceilDiv(const Term &left, const Term &right);
+
+// In these three, a scalar is a vector of one lane.
+Vals splitLanes(Val vector);
+Val joinLanes(llvm::ArrayRef<Val> lanes);
+/// The indices from `first` on.
+Val spreadLanes(Val first, int64_t lanes);
 
 } // namespace ingot
 

@@ -31,7 +31,7 @@ LogicalResult ArrayBuilder::require(Val condition, const Twine &message,
   std::optional<double> known = array::getConstant(condition);
   if (!known) {
     // Inside a model nothing can fail the call; the ops define every result.
-    if (isa<func::FuncOp>(e.getBlock()->getParentOp()))
+    if (isa_and_present<func::FuncOp>(e.getBlock()->getParentOp()))
       host::RequireOp::create(e, condition.get(), text, values);
     return success();
   }
@@ -44,9 +44,26 @@ LogicalResult ArrayBuilder::require(Val condition, const Twine &message,
   return fail(text);
 }
 
+LogicalResult ArrayBuilder::requireIfChosen(Val condition, const Twine &message,
+                                            ArrayRef<Value> values) {
+  return require(isChosen.isNull() ? condition : condition | !isChosen, message,
+                 values);
+}
+
 //===----------------------------------------------------------------------===//
 // Element types
 //===----------------------------------------------------------------------===//
+
+ElementType frontend::promote(ArrayRef<Operand> operands) {
+  ElementType common = operands.front().element;
+  for (const Operand &operand : operands)
+    common = promote(common, operand.element);
+  for (const Operand &operand : operands)
+    if (common.type.isInteger() && operand.element.type.isInteger(64) &&
+        !operand.isScalar())
+      common.type = operand.element.type;
+  return common;
+}
 
 Operand ArrayBuilder::fromStorage(Value value, Shape shape) {
   Type type = getElementTypeOrSelf(value);
@@ -76,9 +93,9 @@ LogicalResult ArrayBuilder::requireFits(const Operand &operand, Type type) {
       !(type.isInteger(8) || type.isInteger(32)))
     return success();
   Val value = e(operand.value);
-  return require(equal(value.to(type).to(value.getType()), value),
-                 "the integer {} does not fit " + getName(type),
-                 {operand.value});
+  return requireIfChosen(equal(value.to(type).to(value.getType()), value),
+                         "the integer {} does not fit " + getName(type),
+                         {operand.value});
 }
 
 FailureOr<Operand> ArrayBuilder::convertForStore(const Operand &operand,

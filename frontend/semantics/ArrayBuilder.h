@@ -12,6 +12,8 @@
 #include "dialects/array/Functions.h"
 #include "frontend/semantics/Types.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace ingot::frontend {
 
 using Shape = llvm::SmallVector<mlir::Value, 4>;
@@ -32,6 +34,10 @@ struct Operand {
   Shape shape;
 };
 
+/// The type of their sum. A weak integer array, whose range nothing can
+/// check, does not give way to a narrower integer.
+ElementType promote(llvm::ArrayRef<Operand> operands);
+
 /// One entry between an index's brackets.
 struct Subscript {
   enum Kind : uint8_t { Position, Slice, NewAxis };
@@ -46,6 +52,8 @@ struct Subscript {
 struct Selection {
   array::Window window;
   Shape shape;
+  /// If set, whether the positions are in range, which no check has ensured.
+  Val isInRange;
 };
 
 class ArrayBuilder {
@@ -58,12 +66,24 @@ public:
   mlir::LogicalResult require(Val condition, const llvm::Twine &message,
                               llvm::ArrayRef<mlir::Value> values = {});
 
+  /// Like `require`, but only if the value being computed is chosen. It must be
+  /// safe to go on either way.
+  mlir::LogicalResult requireIfChosen(Val condition, const llvm::Twine &message,
+                                      llvm::ArrayRef<mlir::Value> values);
+  /// While the result lives, values are chosen only if `condition` holds.
+  [[nodiscard]] llvm::SaveAndRestore<Val> assume(Val condition) {
+    return {isChosen, isChosen.isNull() ? condition : isChosen & condition};
+  }
+
   // Scalars and element types (ArrayBuilder.cpp).
   Operand weak(Val scalar) { return {scalar, {scalar.getType(), true}}; }
   Operand weakInteger(int64_t value) {
     return weak(e.integer(e.getI64Type(), value));
   }
   Operand weakReal(double value) { return weak(e.real(e.getF64Type(), value)); }
+  Operand fromSize(mlir::Value size) {
+    return weak(e.make<array::ExtentOp>(e.getI64Type(), size));
+  }
   /// An operand for a value whose elements are as memory holds them.
   Operand fromStorage(mlir::Value value, Shape shape);
   mlir::Value toStorage(const Operand &operand);
@@ -73,6 +93,8 @@ public:
   mlir::FailureOr<Operand> convertForStore(const Operand &operand,
                                            mlir::Type type,
                                            llvm::StringRef name);
+  /// Checks that a weak integer scalar is in the range of `type`.
+  mlir::LogicalResult requireFits(const Operand &operand, mlir::Type type);
   Operand densify(const Operand &operand);
 
   // Shapes (ArrayBuilder.cpp).
@@ -94,10 +116,25 @@ public:
   mlir::FailureOr<Operand> apply(array::Function function,
                                  llvm::ArrayRef<Operand> operands);
 
+  /// Lets calls nest: fails, without a word, if an operand has.
+  template <typename... Operands>
+  mlir::FailureOr<Operand> call(array::Function function,
+                                const Operands &...operands) {
+    using Result = mlir::FailureOr<Operand>;
+    if ((mlir::failed(Result(operands)) || ...))
+      return mlir::failure();
+    return apply(function, {*Result(operands)...});
+  }
+
   // Views and updates (Indexing.cpp).
   Operand transpose(const Operand &operand);
+  /// Axis `i` of the result is axis `order[i]` of `operand`.
+  Operand permute(const Operand &operand, llvm::ArrayRef<int64_t> order);
   mlir::FailureOr<Selection> select(const Operand &operand,
                                     llvm::ArrayRef<Subscript> subscripts);
+  /// Adds axes of size 1, which are `axes` of the result.
+  mlir::FailureOr<Operand> addAxes(const Operand &operand,
+                                   llvm::ArrayRef<int64_t> axes);
   Operand view(const Operand &operand, const Selection &selection);
   mlir::FailureOr<Operand> update(const Operand &dest,
                                   const Selection &selection,
@@ -106,7 +143,6 @@ public:
 private:
   bool mayBeOne(mlir::Value size) const;
   mlir::FailureOr<Shape> broadcast(const Operand &a, const Operand &b);
-  mlir::LogicalResult requireFits(const Operand &operand, mlir::Type type);
   mlir::FailureOr<ElementType> chooseType(array::Function function,
                                           llvm::ArrayRef<Operand> operands);
   mlir::FailureOr<ElementType>
@@ -115,6 +151,7 @@ private:
                                Val size);
 
   Emitter &e;
+  Val isChosen;
   llvm::DenseSet<mlir::Value> neverOne;
   /// The size of an axis less some elements, so that `x[1:]` and `x[:-1]` are
   /// seen to agree.

@@ -12,6 +12,9 @@ namespace ingot::frontend {
 using BuiltinTable = std::map<llvm::StringRef, Builtin>;
 
 void addElementwiseBuiltins(BuiltinTable &table);
+void addRandomBuiltins(BuiltinTable &table);
+void addRearrangingBuiltins(BuiltinTable &table);
+void addReductionBuiltins(BuiltinTable &table);
 void addShapeBuiltins(BuiltinTable &table);
 
 } // namespace ingot::frontend

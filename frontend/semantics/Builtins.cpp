@@ -14,6 +14,9 @@ static const BuiltinTable &getTable() {
   static const BuiltinTable table = [] {
     BuiltinTable all;
     addElementwiseBuiltins(all);
+    addRandomBuiltins(all);
+    addRearrangingBuiltins(all);
+    addReductionBuiltins(all);
     addShapeBuiltins(all);
     return all;
   }();
@@ -57,25 +60,29 @@ std::optional<Item> getBuiltinConstant(ArrayBuilder &arrays, StringRef name) {
 
 StringRef getAlternative(StringRef name) {
   return llvm::StringSwitch<StringRef>(name)
-      .Cases({"max", "amax"}, "maximum(a, b) is the larger at each position")
-      .Cases({"min", "amin"}, "minimum(a, b) is the smaller at each position")
-      .Cases({"sum", "prod", "mean", "any", "all", "argmin", "argmax", "norm",
-              "cumsum"},
-             "there are no reductions, so write the terms to an 'out' array")
-      .Cases({"matmul", "dot"},
-             "there are no matrix products; '*' is elementwise")
-      .Cases({"rand", "randn"}, "pass random numbers as an argument")
+      .Case("amax", "write max(x)")
+      .Case("amin", "write min(x)")
+      .Case("dot", "write a @ b")
+      .Case("count_nonzero", "write sum(x != 0)")
+      .Cases({"cumsum", "cumprod", "searchsorted", "sort", "argsort", "median"},
+             "compute it before the call, and pass it as an argument")
       .Cases({"array", "asarray"}, "write an array as [[1, 2], [3, 4]]")
       .Cases({"astype", "float", "float32", "float64", "int"},
              "convert with a type's name, as in f32(x)")
       .Cases({"len", "size"}, "shape(x, 0) is the size of an axis")
-      .Cases({"expand_dims", "reshape"}, "x[:, None] adds an axis")
-      .Case("flip", "x[::-1] reverses an axis")
-      .Cases({"roll", "concatenate", "stack"}, "assign to slices of an array")
+      .Case("expand_dims", "x[:, None] adds an axis")
+      .Case("squeeze", "x[:, 0] drops an axis")
+      .Cases({"ravel", "flatten"}, "write reshape(x, -1)")
+      .Cases({"hstack", "vstack", "append"},
+             "write concatenate([a, b], axis = 0)")
       .Case("diff", "write x[1:] - x[:-1]")
       .Case("outer", "write a[:, None] * b")
       .Case("divmod", "write a // b and a % b")
       .Cases({"toarray", "todense"}, "write dense(S)")
+      .Cases({"sigmoid", "expit"}, "write 1 / (1 + exp(-x))")
+      .Case("relu", "write maximum(x, 0)")
+      .Case("ldexp", "write x * exp2(n)")
+      .Case("modf", "write trunc(x) and x - trunc(x)")
       .Case("ln", "the natural logarithm is log(x)")
       .Default("");
 }

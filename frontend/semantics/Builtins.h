@@ -14,6 +14,8 @@ struct Builtin {
   /// How many of the first parameters must be given.
   size_t required;
   std::function<Item(ArrayBuilder &, const Arguments &)> call;
+  /// How many may be given by position. The rest need their names.
+  size_t positional = SIZE_MAX;
 };
 
 /// Null if there is no such function.

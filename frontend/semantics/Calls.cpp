@@ -15,17 +15,32 @@ constexpr unsigned CallDepthCost = 10;
 
 FailureOr<Arguments>
 Translator::bindArguments(const ast::Call &node, ArrayRef<StringRef> parameters,
-                          function_ref<bool(size_t)> isRequired) {
+                          function_ref<bool(size_t)> isRequired,
+                          size_t positional) {
   Arguments bound(parameters.size());
   bool hasFailed = false;
   for (auto [position, written] : llvm::enumerate(node.arguments)) {
-    Argument argument = evaluateArgument(*written.value);
+    // An index on the side of a `where` that is not chosen may be out of range.
+    bool isSide = node.callee == "where" && !bound.empty() &&
+                  !written.keyword && position > 0 && bound[0];
+    Argument argument =
+        isSide ? evaluateSide(*written.value, bound[0]->item, position == 1)
+               : evaluateArgument(*written.value);
     Place place(*this, written.keyword ? written.keyword->location
                                        : written.value->location);
     StringRef keyword = written.keyword ? StringRef(written.keyword->text) : "";
     size_t slot = written.keyword
                       ? llvm::find(parameters, keyword) - parameters.begin()
                       : position;
+    if (!written.keyword && slot >= positional && slot < parameters.size()) {
+      if (slot == positional)
+        fail("'" + parameters[slot] + "' must be given by name" +
+             (node.callee == "min" || node.callee == "max"
+                  ? "; " + node.callee + "imum(a, b) compares two values"
+                  : ""));
+      hasFailed = true;
+      continue;
+    }
     if (slot < parameters.size() && !bound[slot]) {
       bound[slot] = std::move(argument);
       continue;
@@ -89,9 +104,10 @@ Item Translator::evaluate(const ast::Call &node) {
     return solve(node);
 
   if (const Builtin *builtin = findBuiltin(node.callee)) {
-    FailureOr<Arguments> arguments =
-        bindArguments(node, builtin->parameters,
-                      [&](size_t slot) { return slot < builtin->required; });
+    FailureOr<Arguments> arguments = bindArguments(
+        node, builtin->parameters,
+        [&](size_t slot) { return slot < builtin->required; },
+        builtin->positional);
     return failed(arguments) ? Item() : builtin->call(arrays, *arguments);
   }
   // A kernel cannot be called, so it hides no function of the same name.
@@ -120,9 +136,13 @@ Item Translator::conform(const Argument &argument,
   if (operand->element.type != type.element ||
       operand->shape.size() != type.sizes.size() ||
       operand->isSparse() != type.format.has_value())
-    return fail("'" + name + "' takes " + (type.format ? "sparse " : "") +
-                getName(type.element) + " of rank " + Twine(type.sizes.size()) +
-                ", not " + Item(*operand).describe() + " of rank " +
+    return fail("'" + name + "' takes " +
+                (type.format          ? "a sparse matrix of "
+                 : type.sizes.empty() ? "a scalar of "
+                                      : "an array of ") +
+                getName(type.element) + " with rank " +
+                Twine(type.sizes.size()) + ", not " +
+                Item(*operand).describe() + " with rank " +
                 Twine(operand->shape.size()));
   return failed(bindSizes(type, operand->shape, name)) ? Item() : *operand;
 }
@@ -164,9 +184,21 @@ Item Translator::callFunction(const ast::Function &function,
                                    [](const ast::Parameter &parameter) {
                                      return StringRef(parameter.name.text);
                                    });
-  FailureOr<Arguments> arguments = bindArguments(node, names, [&](size_t slot) {
-    return !function.parameters[slot].defaultValue;
-  });
+  bool hasInOut =
+      llvm::any_of(function.parameters, [](const ast::Parameter &parameter) {
+        return parameter.access == Access::InOut;
+      });
+  FailureOr<Arguments> arguments;
+  {
+    // Writing this call's results back would undo such a change.
+    llvm::SaveAndRestore frozen(
+        frozenPlace, hasInOut
+                         ? "among the arguments of a call that has them too"
+                         : frozenPlace);
+    arguments = bindArguments(node, names, [&](size_t slot) {
+      return !function.parameters[slot].defaultValue;
+    });
+  }
   if (failed(arguments))
     return {};
   for (const Frame *active = frame; active; active = active->caller)
@@ -176,13 +208,17 @@ Item Translator::callFunction(const ast::Function &function,
 
   Item result;
   {
-    Frame callee{{}, {}, &function, frame, e.getLoc()};
+    Frame callee;
+    callee.function = &function;
+    callee.caller = frame;
+    callee.callSite = e.getLoc();
     llvm::SaveAndRestore inCallee(frame, &callee);
     llvm::SaveAndRestore deeper(depth, depth + CallDepthCost);
-    llvm::SaveAndRestore ownVariables(isInBranch, false);
+    llvm::SaveAndRestore ownVariables(frozenPlace, StringRef());
     result = inlineFunction(function, *arguments);
   }
 
+  llvm::SaveAndRestore writingBack(isWritingBack, true);
   llvm::StringSet<> changed;
   for (auto [parameter, argument] :
        llvm::zip_equal(function.parameters, *arguments)) {
@@ -190,9 +226,8 @@ Item Translator::callFunction(const ast::Function &function,
       continue;
     Place place(*this, argument->expr->location);
     StringRef variable = getVariable(*argument->expr);
-    if (isInBranch)
-      fail("an 'inout' argument cannot be changed under a condition that is "
-           "not constant");
+    if (!frozenPlace.empty())
+      fail("an 'inout' argument cannot be changed " + frozenPlace);
     else if (!variable.empty() && !changed.insert(variable).second)
       fail("'" + variable + "' is passed as two 'inout' arguments");
     else

@@ -23,7 +23,7 @@ ArrayBuilder::checkIntegerPower(ArrayRef<Operand> operands, ElementType type) {
   if (type.isWeak && power &&
       (*power < 0 || (base && std::pow(std::abs(*base), *power) >= 0x1p63)))
     return ElementType{e.getF64Type(), /*isWeak=*/true};
-  if (failed(require(
+  if (failed(requireIfChosen(
           exponent >= 0,
           "an integer cannot be raised to the power {}; make the base a float",
           {exponent.get()})))
@@ -34,13 +34,14 @@ ArrayBuilder::checkIntegerPower(ArrayRef<Operand> operands, ElementType type) {
 /// The type in which `function` computes.
 FailureOr<ElementType> ArrayBuilder::chooseType(Function function,
                                                 ArrayRef<Operand> operands) {
-  ElementType common = operands.front().element;
-  for (const Operand &operand : operands.drop_front())
-    common = promote(common, operand.element);
+  ElementType common = promote(operands);
   Category category = getCategory(common.type);
   Domain domain = array::getDomain(function);
   StringRef name = array::stringifyFunction(function);
 
+  if (function == Function::Nextafter &&
+      common.type.getIntOrFloatBitWidth() < 32)
+    return fail("'nextafter' takes f32 or f64, not " + getName(common.type));
   if (category == Category::Float) {
     if (domain == Domain::Integers || domain == Domain::Bits)
       return fail("'" + name + "' takes integers, not " + getName(common.type));

@@ -31,15 +31,6 @@ static void define(BuiltinTable &table, StringRef name, size_t arity,
       }};
 }
 
-/// Lets calls nest: fails, without a word, if an operand has.
-template <typename... Results>
-static Result apply(ArrayBuilder &arrays, array::Function function,
-                    const Results &...operands) {
-  if ((failed(Result(operands)) || ...))
-    return failure();
-  return arrays.apply(function, {*Result(operands)...});
-}
-
 /// Converts, and keeps a weak operand weak.
 static Operand cast(ArrayBuilder &arrays, const Operand &x, Type type) {
   Operand result = arrays.convert(x, type);
@@ -53,21 +44,62 @@ static Operand toTruth(ArrayBuilder &arrays, const Operand &x) {
 
 /// `x` in the type that a function of floats would compute in.
 static Operand toFloat(ArrayBuilder &arrays, const Operand &x) {
-  return x.getCategory() == Category::Float ? x : *apply(arrays, Rint, x);
+  return x.getCategory() == Category::Float ? x : *arrays.call(Rint, x);
 }
 
 static Result sinc(ArrayBuilder &b, Operands x) {
-  Result angle = apply(b, Multiply, x[0], b.weakReal(std::numbers::pi));
-  return apply(b, Where, apply(b, Equal, x[0], b.weakInteger(0)), b.weakReal(1),
-               apply(b, Divide, apply(b, Sin, angle), angle));
+  Result angle = b.call(Multiply, x[0], b.weakReal(std::numbers::pi));
+  return b.call(Where, b.call(Equal, x[0], b.weakInteger(0)), b.weakReal(1),
+                b.call(Divide, b.call(Sin, angle), angle));
 }
 
 static Item clip(ArrayBuilder &arrays, const Arguments &arguments) {
   Result result = toOperand(arrays, *arguments[0]);
   for (auto [bound, function] :
        {std::pair(arguments[1], Maximum), {arguments[2], Minimum}})
-    if (bound && !bound->item.is<NoneItem>())
-      result = apply(arrays, function, result, toOperand(arrays, *bound));
+    if (isGiven(bound))
+      result = arrays.call(function, result, toOperand(arrays, *bound));
+  return result;
+}
+
+/// An optional number, as an operand.
+static Result toOperandOr(ArrayBuilder &arrays,
+                          const std::optional<Argument> &argument,
+                          double fallback) {
+  return isGiven(argument) ? toOperand(arrays, *argument)
+                           : arrays.weakReal(fallback);
+}
+
+static Item isClose(ArrayBuilder &b, const Arguments &arguments) {
+  Result x = toOperand(b, *arguments[0]);
+  Result y = b.call(Multiply, toOperand(b, *arguments[1]), b.weakReal(1));
+  Result allowed = b.call(
+      Add, toOperandOr(b, arguments[3], 1e-8),
+      b.call(Multiply, toOperandOr(b, arguments[2], 1e-5), b.call(Abs, y)));
+  Result isNear =
+      b.call(LessEqual, b.call(Abs, b.call(Subtract, x, y)), allowed);
+  return b.call(BitwiseOr, b.call(BitwiseAnd, isNear, b.call(Isfinite, y)),
+                b.call(Equal, x, y));
+}
+
+static Item nanToNum(ArrayBuilder &b, const Arguments &arguments) {
+  Result x = toOperand(b, *arguments[0]);
+  if (failed(x) || x->getCategory() != Category::Float)
+    return x;
+  double largest =
+      APFloat::getLargest(
+          llvm::cast<FloatType>(x->element.type).getFloatSemantics())
+          .convertToDouble();
+
+  Result result =
+      b.call(Where, b.call(Isnan, x), toOperandOr(b, arguments[1], 0), x);
+  for (auto [sign, replacement] :
+       {std::pair(1.0, arguments[2]), {-1.0, arguments[3]}})
+    result = b.call(
+        Where,
+        b.call(Equal, x,
+               b.weakReal(sign * std::numeric_limits<double>::infinity())),
+        toOperandOr(b, replacement, sign * largest), result);
   return result;
 }
 
@@ -75,44 +107,45 @@ static Item clip(ArrayBuilder &arrays, const Arguments &arguments) {
 static void addDerived(BuiltinTable &table) {
   define(table, "positive", 1, [](ArrayBuilder &, Operands x) { return x[0]; });
   define(table, "square", 1, [](ArrayBuilder &b, Operands x) {
-    return apply(b, Multiply, x[0], x[0]);
+    return b.call(Multiply, x[0], x[0]);
   });
   define(table, "reciprocal", 1, [](ArrayBuilder &b, Operands x) -> Result {
     if (x[0].getCategory() != Category::Float)
       return b.fail("'reciprocal' takes floats; write 1 / x");
-    return apply(b, Divide, b.weakInteger(1), x[0]);
+    return b.call(Divide, b.weakInteger(1), x[0]);
   });
   define(table, "fabs", 1, [](ArrayBuilder &b, Operands x) {
-    return apply(b, Abs, toFloat(b, x[0]));
+    return b.call(Abs, toFloat(b, x[0]));
   });
   define(table, "round", 1, [](ArrayBuilder &b, Operands x) {
-    return x[0].getCategory() == Category::Integer ? x[0]
-                                                   : apply(b, Rint, x[0]);
+    return x[0].getCategory() == Category::Integer ? x[0] : b.call(Rint, x[0]);
   });
   for (auto [name, factor] : {std::pair("deg2rad", std::numbers::pi / 180),
                               {"rad2deg", 180 / std::numbers::pi}})
     define(table, name, 1, [factor](ArrayBuilder &b, Operands x) {
-      return apply(b, Multiply, toFloat(b, x[0]), b.weakReal(factor));
+      return b.call(Multiply, toFloat(b, x[0]), b.weakReal(factor));
     });
   define(table, "sinc", 1, sinc);
   define(table, "float_power", 2, [](ArrayBuilder &b, Operands x) {
-    return apply(b, Power, cast(b, x[0], b.getEmitter().getF64Type()), x[1]);
+    return b.call(Power, cast(b, x[0], b.getEmitter().getF64Type()), x[1]);
   });
   define(table, "lcm", 2, [](ArrayBuilder &b, Operands x) {
     Result share =
-        apply(b, FloorDivide, apply(b, Abs, x[0]), apply(b, Gcd, x[0], x[1]));
-    return apply(b, Multiply, share, apply(b, Abs, x[1]));
+        b.call(FloorDivide, b.call(Abs, x[0]), b.call(Gcd, x[0], x[1]));
+    return b.call(Multiply, share, b.call(Abs, x[1]));
   });
   define(table, "logical_not", 1, [](ArrayBuilder &b, Operands x) {
-    return apply(b, Invert, toTruth(b, x[0]));
+    return b.call(Invert, toTruth(b, x[0]));
   });
   for (auto [name, function] : {std::pair("logical_and", BitwiseAnd),
                                 {"logical_or", BitwiseOr},
                                 {"logical_xor", BitwiseXor}})
     define(table, name, 2, [function](ArrayBuilder &b, Operands x) {
-      return apply(b, function, toTruth(b, x[0]), toTruth(b, x[1]));
+      return b.call(function, toTruth(b, x[0]), toTruth(b, x[1]));
     });
   table["clip"] = {{"a", "min", "max"}, 1, clip};
+  table["isclose"] = {{"a", "b", "rtol", "atol"}, 2, isClose};
+  table["nan_to_num"] = {{"x", "nan", "posinf", "neginf"}, 1, nanToNum, 1};
 }
 
 void addElementwiseBuiltins(BuiltinTable &table) {

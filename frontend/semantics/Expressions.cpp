@@ -88,14 +88,13 @@ Item Translator::applyOperator(StringRef function,
   const auto *right = operands.back().item.getIf<std::string>();
   if (left && right && (function == "equal" || function == "not_equal"))
     return arrays.weak(e.boolean((*left == *right) == (function == "equal")));
-  const Builtin *builtin = findBuiltin(function);
-  if (!builtin)
-    return fail("this operator is not supported: " + getAlternative(function));
+  // An unknown operand may be a string too.
   if (llvm::any_of(operands, [](const Argument &operand) {
         return operand.item.is<Unknown>();
       }))
     return {};
-  return builtin->call(arrays, Arguments(operands.begin(), operands.end()));
+  return findBuiltin(function)->call(
+      arrays, Arguments(operands.begin(), operands.end()));
 }
 
 Item Translator::evaluate(const ast::Operator &node) {
@@ -154,10 +153,13 @@ Translator::evaluateSubscripts(const ast::Index &node) {
       emitError(argument.location,
                 "a mask cannot be an index, since the result's size "
                 "would depend on data; use where(mask, a, b)");
+    else if (argument.item.is<Tuple>() || (operand && !operand->isScalar()))
+      emitError(argument.location, "an index must be a scalar or a slice; "
+                                   "gathers by an array are not supported");
     else
       index = toScalar(arrays, argument, Category::Integer, "an index");
     hasFailed |= failed(index);
-    return failed(index) ? Value() : index->to(e.getIndexType()).get();
+    return failed(index) ? Value() : frontend::toIndex(*index);
   };
 
   SmallVector<Subscript> subscripts;
@@ -171,8 +173,8 @@ Translator::evaluateSubscripts(const ast::Index &node) {
     subscripts.push_back(subscript);
   }
   if (hasFailed)
-    return failure();
-  return subscripts;
+    return frame->subscripts[&node] = failure();
+  return frame->subscripts[&node] = subscripts;
 }
 
 Item Translator::evaluate(const ast::Index &node) {
@@ -208,6 +210,16 @@ Item Translator::evaluate(const ast::List &node) {
   return tuple;
 }
 
+Argument Translator::evaluateSide(const ast::Expr &side, const Item &condition,
+                                  bool taken) {
+  const auto *test = condition.getIf<Operand>();
+  if (!test || !test->isScalar())
+    return evaluateArgument(side);
+  Val holds = array::convert(e(test->value), e.getI1Type());
+  auto assumption = arrays.assume(taken ? holds : !holds);
+  return evaluateArgument(side);
+}
+
 Item Translator::evaluate(const ast::Conditional &node) {
   Argument condition = evaluateArgument(*node.condition);
   const auto *test = condition.item.getIf<Operand>();
@@ -215,9 +227,11 @@ Item Translator::evaluate(const ast::Conditional &node) {
     if (std::optional<double> known = array::getConstant(test->value))
       return evaluate(*known != 0 ? *node.then : *node.otherwise);
 
-  llvm::SaveAndRestore inBranch(isInBranch, true);
-  Argument branches[] = {evaluateArgument(*node.then),
-                         evaluateArgument(*node.otherwise)};
+  // Both sides are computed, so neither may assign.
+  llvm::SaveAndRestore frozen(
+      frozenPlace, StringRef("under a condition that is not constant"));
+  Argument branches[] = {evaluateSide(*node.then, condition.item, true),
+                         evaluateSide(*node.otherwise, condition.item, false)};
   if (!test || test->getCategory() != Category::Boolean || !test->shape.empty())
     return FailureOr<Operand>(failExpecting(
         condition,

@@ -10,12 +10,19 @@ using namespace ingot::frontend;
 
 Operand ArrayBuilder::transpose(const Operand &operand) {
   auto rank = static_cast<int64_t>(operand.shape.size());
-  if (rank < 2)
+  return permute(operand, llvm::to_vector(llvm::reverse(llvm::seq(rank))));
+}
+
+Operand ArrayBuilder::permute(const Operand &operand, ArrayRef<int64_t> order) {
+  if (llvm::is_sorted(order))
     return operand;
-  Selection reversed{{}, Shape(llvm::reverse(operand.shape))};
-  for (int64_t axis : llvm::reverse(llvm::seq(rank)))
-    reversed.window.push_back({axis, e.getIndexAttr(0), e.getIndexAttr(1)});
-  return view(operand, reversed);
+  Selection selection{array::Window(order.size())};
+  for (int64_t axis : order) {
+    selection.window[axis] = {std::ssize(selection.shape), e.getIndexAttr(0),
+                              e.getIndexAttr(1)};
+    selection.shape.push_back(operand.shape[axis]);
+  }
+  return view(operand, selection);
 }
 
 /// If a slice only trims a known number of elements from each end, those two.
@@ -100,9 +107,14 @@ FailureOr<Selection> ArrayBuilder::select(const Operand &operand,
     }
     Val given = e(subscript.start);
     Val position = ingot::select(given < 0, given + size, given);
-    if (failed(require((position >= 0) & (position < size),
-                       "index {} is out of range for an axis of size {}",
-                       {given.get(), size.get()})))
+    Val isInRange = (position >= 0) & (position < size);
+    if (!isChosen.isNull())
+      selection.isInRange = selection.isInRange.isNull()
+                                ? isInRange
+                                : selection.isInRange & isInRange;
+    if (failed(requireIfChosen(
+            isInRange, "index {} is out of range for an axis of size {}",
+            {given.get(), size.get()})))
       return failure();
     selection.window.push_back(
         {array::WindowAxis::Fixed, position.get(), e.getIndexAttr(0)});
@@ -113,10 +125,34 @@ FailureOr<Selection> ArrayBuilder::select(const Operand &operand,
   return selection;
 }
 
+FailureOr<Operand> ArrayBuilder::addAxes(const Operand &operand,
+                                         ArrayRef<int64_t> axes) {
+  SmallVector<Subscript> subscripts(operand.shape.size() + axes.size(),
+                                    {Subscript::Slice, e.getLoc()});
+  for (int64_t axis : axes)
+    subscripts[axis].kind = Subscript::NewAxis;
+  FailureOr<Selection> selection = select(operand, subscripts);
+  if (failed(selection))
+    return failure();
+  return view(operand, *selection);
+}
+
 Operand ArrayBuilder::view(const Operand &operand, const Selection &selection) {
   if (operand.isScalar())
     return generate(selection.shape, operand.element,
                     [&](ArrayRef<Val>) { return e(operand.value); });
+  if (!selection.isInRange.isNull())
+    return generate(selection.shape, operand.element, [&](ArrayRef<Val> point) {
+      return e.ifElse(
+          selection.isInRange,
+          [&] {
+            return Vals{e.load(operand.value,
+                               array::mapIndex(e, selection.window, point))};
+          },
+          [&] {
+            return Vals{e.integer(getElementTypeOrSelf(operand.value), 0)};
+          })[0];
+    });
   return {array::ViewOp::create(e, operand.value, selection.window,
                                 getAsOpFoldResult(selection.shape)),
           operand.element, selection.shape};
@@ -127,6 +163,10 @@ FailureOr<Operand> ArrayBuilder::update(const Operand &dest,
                                         const Operand &value, StringRef name) {
   if (dest.isScalar())
     return fail("'" + name + "' is a scalar, and has no part to assign to");
+  if (!selection.isInRange.isNull() &&
+      failed(require(selection.isInRange,
+                     "an index of '" + name + "' is out of range")))
+    return failure();
   FailureOr<Operand> converted =
       convertForStore(value, dest.element.type, name);
   if (failed(converted))

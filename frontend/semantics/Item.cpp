@@ -2,6 +2,8 @@
 
 #include "frontend/semantics/Item.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 
 namespace ingot::frontend {
@@ -17,6 +19,11 @@ void Record::add(StringRef name, Item field) {
 const Item *Record::find(StringRef name) const {
   auto found = llvm::find(names, name);
   return found == names.end() ? nullptr : &fields[found - names.begin()];
+}
+
+ArrayRef<Item> Item::asList() const {
+  const auto *tuple = getIf<Tuple>();
+  return tuple ? ArrayRef(tuple->elements) : ArrayRef(*this);
 }
 
 std::string Item::describe() const {
@@ -35,7 +42,9 @@ std::string Item::describe() const {
     return "a tuple";
   if (is<Record>())
     return "a solution, whose fields are read with '.'";
-  return is<Problem>() ? "a model, which solve() takes" : "None";
+  return is<Problem>()
+             ? "a model, which solve() takes"
+             : "None, which is also what a 'fn' without 'return' gives";
 }
 
 LogicalResult failExpecting(const Argument &argument, const Twine &expected) {
@@ -134,10 +143,50 @@ FailureOr<Val> toScalar(ArrayBuilder &arrays, const Argument &argument,
                         wantsFloat ? Type(e.getF64Type()) : e.getI64Type());
 }
 
+Value toIndex(Val number) {
+  if (auto extent = number.get().getDefiningOp<array::ExtentOp>())
+    return extent.getSize();
+  return number.to(number.getEmitter().getIndexType());
+}
+
+FailureOr<size_t> toAxis(ArrayBuilder &arrays, const Argument &argument,
+                         size_t rank) {
+  FailureOr<Val> given =
+      toScalar(arrays, argument, Category::Integer, "an axis");
+  if (failed(given))
+    return failure();
+  std::optional<int64_t> axis = getConstantIntValue(given->get());
+  auto count = static_cast<int64_t>(rank);
+  if (!axis)
+    return emitError(
+        argument.location,
+        "an axis selects the code to compile, so it must be a literal");
+  if (*axis < -count || *axis >= count)
+    return emitError(argument.location)
+           << "an array of rank " << rank << " has no axis " << *axis;
+  return static_cast<size_t>(*axis < 0 ? *axis + count : *axis);
+}
+
+FailureOr<SmallVector<int64_t>> toAxes(ArrayBuilder &arrays,
+                                       const std::optional<Argument> &argument,
+                                       size_t rank) {
+  if (!isGiven(argument))
+    return llvm::to_vector(llvm::seq(static_cast<int64_t>(rank)));
+  SmallVector<int64_t> axes;
+  for (const Item &item : argument->item.asList()) {
+    FailureOr<size_t> axis = toAxis(arrays, {item, argument->location}, rank);
+    if (failed(axis))
+      return failure();
+    if (llvm::is_contained(axes, static_cast<int64_t>(*axis)))
+      return emitError(argument->location)
+             << "axis " << *axis << " is given twice";
+    axes.push_back(static_cast<int64_t>(*axis));
+  }
+  return axes;
+}
+
 FailureOr<Shape> toShape(ArrayBuilder &arrays, const Argument &argument) {
-  const auto *tuple = argument.item.getIf<Tuple>();
-  ArrayRef<Item> sizes =
-      tuple ? ArrayRef(tuple->elements) : ArrayRef(argument.item);
+  ArrayRef<Item> sizes = argument.item.asList();
   if (sizes.size() > array::MaxRank)
     return emitError(argument.location)
            << "an array has at most " << array::MaxRank << " axes";
@@ -148,7 +197,7 @@ FailureOr<Shape> toShape(ArrayBuilder &arrays, const Argument &argument) {
     if (failed(size) || failed(arrays.require(*size >= 0, "a size cannot be {}",
                                               {size->get()})))
       return failure();
-    shape.push_back(size->to(arrays.getEmitter().getIndexType()));
+    shape.push_back(toIndex(*size));
   }
   return shape;
 }

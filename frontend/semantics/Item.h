@@ -55,6 +55,8 @@ struct Item {
   }
   template <typename T> bool is() const { return getIf<T>() != nullptr; }
 
+  /// A tuple's elements, or else this item alone.
+  llvm::ArrayRef<Item> asList() const;
   /// "a string", and so on.
   std::string describe() const;
 
@@ -74,6 +76,13 @@ struct Argument {
 /// were left out are empty.
 using Arguments = llvm::SmallVector<std::optional<Argument>>;
 
+inline bool isGiven(const std::optional<Argument> &argument) {
+  return argument && !argument->item.is<NoneItem>();
+}
+
+/// An `i64` as an `index`.
+mlir::Value toIndex(Val number);
+
 // Each of these reports why it fails, unless the item is unknown.
 
 /// A number or an array. A tuple of numbers becomes an array.
@@ -84,6 +93,13 @@ mlir::FailureOr<Val> toScalar(ArrayBuilder &arrays, const Argument &argument,
                               Category category, llvm::StringRef what);
 /// A size or a tuple of sizes.
 mlir::FailureOr<Shape> toShape(ArrayBuilder &arrays, const Argument &argument);
+/// An axis that is known now, counted from the front.
+mlir::FailureOr<size_t> toAxis(ArrayBuilder &arrays, const Argument &argument,
+                               size_t rank);
+/// One or several of those, or all if none is given.
+mlir::FailureOr<llvm::SmallVector<int64_t>>
+toAxes(ArrayBuilder &arrays, const std::optional<Argument> &argument,
+       size_t rank);
 /// A `bool` that is known now.
 mlir::FailureOr<bool> toFlag(const Argument &argument, llvm::StringRef what);
 /// Reports that `argument` is not `expected`.

@@ -56,8 +56,7 @@ LogicalResult Translator::bindSizes(const ast::TypeName &type, Shape &shape,
       return failure();
     size = *known;
     if (sizeName && type.isInSource && !frame->names.contains(sizeName->text))
-      declare(*sizeName, arrays.weak(e(size).to(e.getI64Type())),
-              Binding::Size);
+      declare(*sizeName, arrays.fromSize(size), Binding::Size);
   }
   return success();
 }
@@ -126,6 +125,10 @@ Item Translator::evaluateDefault(const ast::Parameter &parameter) {
     return item;
   if (!parameter.type->sizes.empty())
     return fail("an array parameter cannot have a default");
+  if (const auto *number = item.getIf<Operand>();
+      number && number->getCategory() > getCategory(parameter.type->element))
+    return fail("this default is not a value of " +
+                getName(parameter.type->element));
   return conform({item, e.getLoc()}, parameter).is<Unknown>() ? Item() : item;
 }
 
@@ -288,9 +291,8 @@ void Translator::translateKernel(const ast::Function &kernel,
   finishKernel(std::move(parameters));
 }
 
-Item Translator::translateExpression(const ast::Expr &expr) {
-  static constexpr StringLiteral Name = "value";
-  enterFunction(Name, expr.location);
+Item Translator::translateExpression(const ast::Expr &expr, StringRef name) {
+  enterFunction("expression", expr.location);
   Argument argument = evaluateArgument(expr);
   if (getConstant(argument.item))
     return argument.item;
@@ -298,10 +300,10 @@ Item Translator::translateExpression(const ast::Expr &expr) {
   if (failed(value))
     return {};
   Binding output{Item(), Binding::Output, expr.location};
-  output.item = initializeOutput(output, *value, Name);
-  frame->names.insert({Name, output});
+  output.item = initializeOutput(output, *value, name);
+  frame->names.insert({name, output});
   finishKernel({host::ParameterAttr::get(
-      e.getContext(), Access::Out, Name,
+      e.getContext(), Access::Out, name,
       RankedTensorType::get({}, e.getF64Type()), {})});
   return *value;
 }

@@ -2,8 +2,6 @@
 
 #include "frontend/semantics/BuiltinTable.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 using namespace mlir;
 
 namespace ingot::frontend {
@@ -11,7 +9,7 @@ namespace ingot::frontend {
 /// The type that an optional `dtype` argument names, or else `fallback`.
 static FailureOr<Type> toType(const std::optional<Argument> &dtype,
                               Type fallback) {
-  if (!dtype || dtype->item.is<NoneItem>())
+  if (!isGiven(dtype))
     return fallback;
   if (const auto *type = dtype->item.getIf<Type>())
     return *type;
@@ -26,7 +24,7 @@ static Item fill(ArrayBuilder &arrays, const Shape &shape,
     return {};
   FailureOr<Type> type =
       toType(dtype, fallback ? fallback : operand->element.type);
-  if (failed(type))
+  if (failed(type) || failed(arrays.requireFits(*operand, *type)))
     return {};
   FailureOr<Value> filled =
       arrays.fill(arrays.convert(*operand, *type), shape, "full(...)");
@@ -148,31 +146,14 @@ static Item shapeOf(ArrayBuilder &arrays, const Arguments &arguments) {
   FailureOr<Operand> operand = toOperand(arrays, *arguments[0]);
   if (failed(operand))
     return {};
-  Emitter &e = arrays.getEmitter();
   Tuple sizes;
   for (Value size : operand->shape)
-    sizes.elements.emplace_back(arrays.weak(e(size).to(e.getI64Type())));
+    sizes.elements.emplace_back(arrays.fromSize(size));
   if (!arguments[1])
     return sizes;
 
-  FailureOr<Val> given =
-      toScalar(arrays, *arguments[1], Category::Integer, "the axis");
-  if (failed(given))
-    return {};
-  std::optional<int64_t> axis = getConstantIntValue(given->get());
-  int64_t rank = std::ssize(sizes.elements);
-  if (!axis || *axis < -rank || *axis >= rank) {
-    emitError(arguments[1]->location)
-        << "the axis must be a constant that an array of rank " << rank
-        << " has";
-    return {};
-  }
-  return sizes.elements[*axis < 0 ? *axis + rank : *axis];
-}
-
-static Item transpose(ArrayBuilder &arrays, const Arguments &arguments) {
-  FailureOr<Operand> operand = toOperand(arrays, *arguments[0]);
-  return failed(operand) ? Item() : arrays.transpose(*operand);
+  FailureOr<size_t> axis = toAxis(arrays, *arguments[1], operand->shape.size());
+  return failed(axis) ? Item() : sizes.elements[*axis];
 }
 
 void addShapeBuiltins(BuiltinTable &table) {
@@ -184,9 +165,8 @@ void addShapeBuiltins(BuiltinTable &table) {
   table["ones_like"] = {{"a", "dtype"}, 1, withValue(fullLike, 1)};
   table["arange"] = {{"start", "stop", "step", "dtype"}, 1, arange};
   table["linspace"] = {
-      {"start", "stop", "num", "endpoint", "dtype"}, 2, linspace};
+      {"start", "stop", "num", "endpoint", "dtype"}, 2, linspace, 4};
   table["shape"] = {{"a", "axis"}, 1, shapeOf};
-  table["transpose"] = {{"a"}, 1, transpose};
 }
 
 } // namespace ingot::frontend

@@ -56,6 +56,9 @@ toMethod(const std::optional<Argument> &argument) {
     return failExpecting(*argument, "a method's name, such as \"tsit5\"");
   if (std::optional<ode::Method> method = ode::symbolizeMethod(*name))
     return *method;
+  if (StringRef(*name).equals_insensitive("rk45"))
+    return emitError(argument->location)
+           << "unknown method '" << *name << "'; SciPy's RK45 is \"dp5\"";
   SmallVector<StringRef> names;
   for (uint32_t i = 0; i <= ode::getMaxEnumValForMethod(); ++i)
     names.push_back(ode::stringifyMethod(static_cast<ode::Method>(i)));
@@ -106,7 +109,7 @@ FailureOr<Translator::SolveRequest>
 Translator::checkSolve(const Arguments &arguments) {
   SolveRequest request;
   request.problem = arguments[Model]->item.getIf<Problem>();
-  bool hasDt = arguments[Dt] && !arguments[Dt]->item.is<NoneItem>();
+  bool hasDt = isGiven(arguments[Dt]);
   FailureOr<ode::Method> method = toMethod(arguments[Method]);
   FailureOr<bool> isAdaptive =
       arguments[Adaptive] ? toFlag(*arguments[Adaptive], "adaptive") : true;
@@ -118,6 +121,9 @@ Translator::checkSolve(const Arguments &arguments) {
   if (failed(method) || failed(isAdaptive))
     return failure();
   bool canAdapt = ode::getTableau(*method).canAdapt();
+  if (!canAdapt && arguments[Adaptive] && *isAdaptive)
+    return arrays.fail("'" + ode::stringifyMethod(*method) +
+                       "' has no error estimate, so it cannot be adaptive");
   if (!hasDt && !(canAdapt && *isAdaptive))
     return arrays.fail(
         Twine(canAdapt ? "with adaptive = false" : "with this method") +
@@ -222,7 +228,7 @@ Item Translator::solve(const ast::Call &node) {
   if (isInModel)
     return fail("a model cannot call solve");
   FailureOr<Arguments> arguments = bindArguments(
-      node, SolveParameters, [](size_t slot) { return slot <= T1; });
+      node, SolveParameters, [](size_t slot) { return slot <= T1; }, MaxSteps);
   if (failed(arguments))
     return {};
   const auto *problem = (*arguments)[Model]->item.getIf<Problem>();

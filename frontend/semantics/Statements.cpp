@@ -92,7 +92,7 @@ static Operand adoptType(ArrayBuilder &arrays, const Operand &variable,
                          const Operand &value) {
   if (!variable.element.isWeak)
     return variable;
-  ElementType element = promote(variable.element, value.element);
+  ElementType element = promote({variable, value});
   Operand adopted = arrays.convert(variable, element.type);
   adopted.element = element;
   return adopted;
@@ -159,7 +159,10 @@ void Translator::assignName(StringRef name, Update compute) {
 
 void Translator::assignPart(const ast::Index &node, Update compute) {
   Location location = e.getLoc();
-  FailureOr<SmallVector<Subscript>> subscripts = evaluateSubscripts(node);
+  // An `inout` argument goes back to where it was read from.
+  FailureOr<SmallVector<Subscript>> subscripts =
+      isWritingBack ? frame->subscripts.lookup(&node)
+                    : evaluateSubscripts(node);
   const auto *variable = std::get_if<ast::Name>(&node.base->node);
   assign(*node.base, [&](function_ref<Item()> readWhole) -> Argument {
     FailureOr<Operand> whole = toOperand(arrays, {readWhole(), e.getLoc()});

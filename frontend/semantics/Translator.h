@@ -27,8 +27,9 @@ public:
         arrays(e) {}
 
   void translateKernel(const ast::Function &kernel, const Signature &signature);
-  /// Emits a kernel whose one `out` parameter is `expr`, and returns its value.
-  Item translateExpression(const ast::Expr &expr);
+  /// Emits a kernel whose one `out` parameter, `name`, is `expr`, and returns
+  /// its value.
+  Item translateExpression(const ast::Expr &expr, llvm::StringRef name);
   /// These check what does not depend on the arguments.
   void checkFunction(const ast::Function &function);
   void checkModel(const ast::Model &model);
@@ -57,6 +58,10 @@ private:
     const ast::Function *function = nullptr;
     Frame *caller = nullptr;
     mlir::LocationAttr callSite;
+    /// What each index last evaluated to.
+    llvm::DenseMap<const ast::Index *,
+                   mlir::FailureOr<llvm::SmallVector<Subscript>>>
+        subscripts;
   };
 
   /// Where errors are reported and new ops come from, while this lives.
@@ -94,6 +99,9 @@ private:
   Item evaluate(const ast::Index &node);
   Item evaluate(const ast::List &node);
   Item evaluate(const ast::Conditional &node);
+  /// Evaluates the side of a choice that is taken if `condition` is `taken`.
+  Argument evaluateSide(const ast::Expr &side, const Item &condition,
+                        bool taken);
   Item applyOperator(llvm::StringRef function,
                      llvm::ArrayRef<Argument> operands);
   mlir::FailureOr<llvm::SmallVector<Subscript>>
@@ -105,7 +113,8 @@ private:
   mlir::FailureOr<Arguments>
   bindArguments(const ast::Call &node,
                 llvm::ArrayRef<llvm::StringRef> parameters,
-                llvm::function_ref<bool(size_t)> isRequired);
+                llvm::function_ref<bool(size_t)> isRequired,
+                size_t positional = SIZE_MAX);
   Item callFunction(const ast::Function &function, const ast::Call &node);
   Item inlineFunction(const ast::Function &function, Arguments &arguments);
   Item conform(const Argument &argument, const ast::Parameter &parameter);
@@ -176,8 +185,9 @@ private:
   Frame topFrame;
   Frame *frame = &topFrame;
   bool isInModel = false;
-  /// Both sides of a conditional are evaluated, so neither may assign.
-  bool isInBranch = false;
+  /// If set, where this is that a call may not change its `inout` arguments.
+  llvm::StringRef frozenPlace;
+  bool isWritingBack = false;
   unsigned depth = 0;
   size_t evaluations = 0;
 };

@@ -132,7 +132,8 @@ Token::Kind Lexer::lexNumber() {
   skipName();
   if (rest.size() != remaining)
     return fail(start, "'" + start.drop_back(rest.size()) +
-                           "' is not a number; a product needs '*'");
+                           "' is not a number; numbers look like 12, 0.5 or "
+                           "1e-3, and a product needs '*'");
   return kind;
 }
 

@@ -180,8 +180,9 @@ ExprPtr Parser::parsePostfix() {
     if (failed(name))
       return nullptr;
     if (isAt("(")) {
-      (void)fail(name->location, "there are no methods or modules; write " +
-                                     name->text + "(...) by itself");
+      (void)fail(
+          name->location,
+          "values have no methods; call a function, as in sum(x) or f32(x)");
       return nullptr;
     }
     expr = makeExpr(name->location, Member{std::move(expr), name->text});
@@ -273,7 +274,8 @@ ExprPtr Parser::parsePrimary() {
   if (token.kind == Token::String)
     return makeExpr(location,
                     Literal{take().text.drop_front().drop_back().str()});
-  if (token.kind == Token::Name && peek(1).is("(") &&
+  // In a value, `var` is NumPy's variance.
+  if ((token.kind == Token::Name || token.is("var")) && peek(1).is("(") &&
       (!peek(1).startsLine || bracketDepth != 0))
     return parseCall();
   if (token.kind == Token::Name)
@@ -282,7 +284,9 @@ ExprPtr Parser::parsePrimary() {
     return parseBrackets();
   if (token.is("if"))
     return parseConditional();
-  (void)failExpecting(token.is("'") ? "a value (strings take double quotes)"
-                                    : "a value");
+  (void)(token.is("'")
+             ? fail(location,
+                    "a string takes double quotes, and a transpose is .T")
+             : failExpecting("a value"));
   return nullptr;
 }

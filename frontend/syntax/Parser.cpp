@@ -42,6 +42,10 @@ LogicalResult Parser::failExpecting(const Twine &what) {
   // What is missing belongs to the line that stops short.
   if (found.startsLine && next != 0)
     return fail(locate(tokens[next - 1].text.end()), "expected " + what);
+  if (found.is("if"))
+    return fail(
+        getLocation(),
+        "a conditional is written 'if c { a } else { b }', or where(c, a, b)");
   return fail(getLocation(), "expected " + what + ", not '" + found.text + "'");
 }
 
@@ -82,7 +86,7 @@ void Parser::skipStatement(size_t start) {
   unsigned braces = 0;
   for (next = start; peek().kind != Token::End; ++next) {
     const Token &token = peek();
-    if (next >= failure && braces == 0) {
+    if (next >= failure && braces == 0 && !token.is("else")) {
       // An unclosed bracket must not swallow the statements after it.
       bool looksLikeStatement = token.is("let") || token.is("var") ||
                                 token.is("return") || next == failure;
@@ -107,6 +111,9 @@ LogicalResult Parser::parseBlock(Element statement) {
     return failExpecting("'{'");
   take();
   while (!peek().is("}")) {
+    // The lexer gives up at bytes that are not text.
+    if (peek().kind == Token::End && tokens[next - 1].kind == Token::Invalid)
+      return failure();
     if (peek().kind == Token::End || isAtDeclaration())
       return fail(open, "this '{' is never closed");
     if (peek().is(";")) {

@@ -3,6 +3,7 @@
 #include "passes/Passes.h"
 
 #include "dialects/array/Functions.h"
+#include "dialects/array/Reductions.h"
 #include "dialects/host/HostOps.h"
 #include "passes/fusion/SparseElements.h"
 #include "passes/support/Cleanup.h"
@@ -39,13 +40,17 @@ private:
   Sizes getSizes(Value tensor);
   Sizes computeSizes(Operation *op);
 
+  void convertEntryUpdates();
   ValueRange convert(ApplyOp op);
   ValueRange convert(ConvertOp op);
   ValueRange convert(ViewOp op);
   ValueRange convert(UpdateOp op);
+  ValueRange convert(ReduceOp op);
   ValueRange convert(GenerateOp op);
-  /// Converts `D + S`, `S + D` or `D - S` to a map over the entries of `S`.
-  std::optional<ValueRange> convertToEntryUpdate(ApplyOp op);
+  /// Converts `D + S`, `S + D` or `D - S`, as `element`s, to a map over the
+  /// entries of `S`, if `D` holds `element`s or is widened from an array that
+  /// does.
+  Value convertToEntryUpdate(ApplyOp op, Type element);
 
   Value emitEmpty(const Sizes &sizes, Type type);
   /// A map whose results are new tensors of `types`.
@@ -61,6 +66,9 @@ private:
 Converter::Sizes Converter::getSizes(Value tensor) {
   if (auto found = knownSizes.find(tensor); found != knownSizes.end())
     return found->second;
+  if (auto map = tensor.getDefiningOp<fuse::MapOp>())
+    return getSizes(
+        map.getDestinations()[cast<OpResult>(tensor).getResultNumber()].get());
   return getValueOrCreateConstantIndexOp(
       e, e.getLoc(), tensor::getMixedSizes(e, e.getLoc(), tensor));
 }
@@ -68,6 +76,12 @@ Converter::Sizes Converter::getSizes(Value tensor) {
 Converter::Sizes Converter::computeSizes(Operation *op) {
   if (auto generate = dyn_cast<GenerateOp>(op))
     return generate.getSizes();
+  if (auto reduce = dyn_cast<ReduceOp>(op)) {
+    Sizes kept = getSizes(reduce.getSource());
+    for (int64_t axis : llvm::reverse(reduce.getAxes()))
+      kept.erase(kept.begin() + axis);
+    return kept;
+  }
   if (auto view = dyn_cast<ViewOp>(op))
     return getValueOrCreateConstantIndexOp(
         e, e.getLoc(),
@@ -92,33 +106,67 @@ ValueRange Converter::emitDense(const Sizes &sizes, TypeRange types,
   return fuse::emitMap(e, {sizes}, outs, {}, body).getResults();
 }
 
-std::optional<ValueRange> Converter::convertToEntryUpdate(ApplyOp op) {
+/// The array of `element`s of which `value` is an exact widening, if any.
+static Value findNarrowSource(Value value, Type element) {
+  while (getElementTypeOrSelf(value) != element) {
+    auto widening = value.getDefiningOp<ConvertOp>();
+    if (!widening || isSparse(widening.getSource().getType()))
+      return {};
+    value = widening.getSource();
+    Type from = getElementTypeOrSelf(value);
+    Type to = widening.getType().getElementType();
+    if (from.isInteger() != to.isInteger() ||
+        from.getIntOrFloatBitWidth() >= to.getIntOrFloatBitWidth())
+      return {};
+  }
+  return value;
+}
+
+Value Converter::convertToEntryUpdate(ApplyOp op, Type element) {
   Value dense = op.getInputs().front();
   Value sparse = op.getInputs().back();
   if (op.getFunction() == Function::Add && isSparse(dense.getType()))
     std::swap(dense, sparse);
   else if (op.getFunction() != Function::Add &&
            op.getFunction() != Function::Subtract)
-    return std::nullopt;
-  if (!isa<TensorType>(dense.getType()) || !isSparse(sparse.getType()))
-    return std::nullopt;
+    return {};
+  if (!isa<TensorType>(dense.getType()) || isSparse(dense.getType()) ||
+      !isSparse(sparse.getType()))
+    return {};
   std::optional<PatternSource> source = findCoveringPattern(sparse);
-  if (!source)
-    return std::nullopt;
+  Value updated = findNarrowSource(dense, element);
+  if (!source || !updated)
+    return {};
 
   auto body = [&](ArrayRef<Val> entry) {
     ElementReader reader(e, *source, entry);
-    fuse::StoreOp::create(e, reader.compute(op).value.get(), 0,
-                          toValues(reader.getIndex()));
+    fuse::StoreOp::create(
+        e, array::convert(reader.compute(op).value, element).get(), 0,
+        toValues(reader.getIndex()));
     return Vals();
   };
-  return fuse::emitMap(e, getEntrySpace(e, source->matrix), {}, dense, body)
-      .getResults();
+  return fuse::emitMap(e, getEntrySpace(e, source->matrix), {}, updated, body)
+      .getResult(0);
+}
+
+void Converter::convertEntryUpdates() {
+  // Last to first, so that a conversion is met before the sum that it narrows.
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(kernel.front()))) {
+    auto sum = dyn_cast<ApplyOp>(op);
+    if (auto narrowing = dyn_cast<ConvertOp>(op))
+      sum = narrowing.getSource().getDefiningOp<ApplyOp>();
+    if (!sum || isSparse(sum.getType()) || op.use_empty())
+      continue;
+    e.setInsertionPointAfter(&op);
+    e.setLoc(op.getLoc());
+    if (Value updated =
+            convertToEntryUpdate(sum, getElementTypeOrSelf(op.getResult(0))))
+      op.getResult(0).replaceAllUsesWith(updated);
+  }
 }
 
 ValueRange Converter::convert(ApplyOp op) {
-  if (std::optional<ValueRange> updated = convertToEntryUpdate(op))
-    return *updated;
   return emitDense(getSizes(op), op.getType(), [&](ArrayRef<Val> point) {
     return Vals{ElementReader(e, point).compute(op).value};
   });
@@ -147,6 +195,44 @@ ValueRange Converter::convert(UpdateOp op) {
       .getResults();
 }
 
+ValueRange Converter::convert(ReduceOp op) {
+  Sizes sizes = getSizes(op.getSource());
+  auto isSwept = [&](int64_t axis) {
+    return op.isReduced(axis) && !isOneInteger(sizes[axis]);
+  };
+  Sizes extents;
+  for (int64_t axis : llvm::make_filter_range(op.getAxes(), isSwept))
+    extents.push_back(sizes[axis]);
+  Reduction kind = op.getKind();
+  Vals identities =
+      getIdentities(e, kind, getElementTypeOrSelf(op.getSource()));
+
+  return emitDense(getSizes(op), op.getType(), [&](ArrayRef<Val> point) {
+    auto terms = [&](ArrayRef<Val> swept) {
+      Vals index;
+      Val position = e.integer(e.getI64Type(), 0);
+      for (auto [axis, size] : llvm::enumerate(sizes)) {
+        if (!op.isReduced(axis))
+          index.push_back(point.consume_front());
+        else
+          index.push_back(isSwept(axis) ? swept.consume_front() : e.index(0));
+        if (isSwept(axis))
+          position = position * e(size).to(e.getI64Type()) +
+                     index.back().to(e.getI64Type());
+      }
+      Val element = e.load(op.getSource(), index);
+      return findsPosition(kind) ? Vals{element, position} : Vals{element};
+    };
+    auto merge = [&](ArrayRef<Val> a, ArrayRef<Val> b) {
+      return combine(kind, a, b);
+    };
+    return Vals{(extents.empty()
+                     ? terms({})
+                     : fuse::emitReduce(e, extents, identities, terms, merge))
+                    .back()};
+  });
+}
+
 ValueRange Converter::convert(GenerateOp op) {
   return emitDense(
       op.getSizes(), op.getResultTypes(), [&](ArrayRef<Val> point) {
@@ -155,26 +241,32 @@ ValueRange Converter::convert(GenerateOp op) {
 }
 
 void Converter::convertOps() {
+  kernel.walk([](ExtentOp op) {
+    Emitter here(op.getLoc(), op);
+    op.replaceAllUsesWith(here(op.getSize()).to(op.getType()).get());
+    op.erase();
+  });
+  convertEntryUpdates();
   for (Operation &op : llvm::make_early_inc_range(kernel.front())) {
     if (auto cast = dyn_cast<tensor::CastOp>(op)) {
       cast.replaceAllUsesWith(cast.getSource());
       cast.erase();
       continue;
     }
-    if (!isa<ApplyOp, ConvertOp, ViewOp, UpdateOp, GenerateOp>(op) ||
+    if (!isa<ApplyOp, ConvertOp, ViewOp, UpdateOp, ReduceOp, GenerateOp>(op) ||
         op.getNumResults() == 0)
       continue;
     e.setInsertionPoint(&op);
     e.setLoc(op.getLoc());
     Sizes sizes = computeSizes(&op);
     knownSizes[op.getResult(0)] = sizes;
-    // Its users evaluate it for themselves, and then it is dead.
-    if (isSparse(op.getResult(0).getType()))
+    // A sparse value's users evaluate it for themselves, and then it is dead.
+    if (isSparse(op.getResult(0).getType()) || op.use_empty())
       continue;
 
     ValueRange results =
         TypeSwitch<Operation *, ValueRange>(&op)
-            .Case<ApplyOp, ConvertOp, ViewOp, UpdateOp, GenerateOp>(
+            .Case<ApplyOp, ConvertOp, ViewOp, UpdateOp, ReduceOp, GenerateOp>(
                 [&](auto arrayOp) { return convert(arrayOp); });
     for (Value result : results)
       knownSizes[result] = sizes;
@@ -250,7 +342,7 @@ namespace {
 struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    if (!host::isKernel(kernel))
+    if (!host::isKernel(kernel) || host::isBound(kernel))
       return;
     if (failed(checkConvertible(kernel)))
       return signalPassFailure();

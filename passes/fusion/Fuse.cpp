@@ -39,6 +39,10 @@ static void pruneMaps(Block &block) {
   }
 }
 
+static size_t countMaps(Block &block) {
+  return llvm::range_size(block.getOps<MapOp>());
+}
+
 namespace {
 struct FusePass : ingot::impl::FuseBase<FusePass> {
   void runOnOperation() override {
@@ -47,14 +51,19 @@ struct FusePass : ingot::impl::FuseBase<FusePass> {
       return;
     Block &body = kernel.front();
     pruneMaps(body);
-    inlineProducers(body);
-    // Equal indices must be one value, for reads to be matched with writes.
-    for (MapOp map : body.getOps<MapOp>())
-      hoistInvariants(map);
-    hoistPrologue(body);
-    simplify(kernel);
-    mergeMaps(body);
-    pruneMaps(body);
+    // Merging can leave a producer with one reader where it had several.
+    for (size_t before = SIZE_MAX; countMaps(body) < before;) {
+      before = countMaps(body);
+      inlineProducers(body);
+      // Equal indices must be one value, for reads to be matched with writes.
+      for (MapOp map : body.getOps<MapOp>())
+        hoistInvariants(map);
+      hoistPrologue(body);
+      simplify(kernel);
+      mergeMaps(body);
+      pruneMaps(body);
+    }
+
     simplify(kernel);
   }
 };

@@ -60,13 +60,58 @@ static bool isRecomputedTooOften(const ReadsByConsumer &reads) {
 
 /// A loop is worth moving, but not repeating: it goes only into a sole consumer
 /// that reads each of its elements once.
-static bool runsOncePerElement(MapOp producer, const ReadsByConsumer &reads) {
+static bool runsOncePerElement(const ReadsByConsumer &reads) {
   if (reads.size() != 1 || reads.front().second.size() != 1)
     return false;
   auto consumer = cast<MapOp>(reads.front().first);
   tensor::ExtractOp read = reads.front().second.front().front();
-  return read->getBlock() == consumer.getBody() &&
-         consumer.isPoint(read.getIndices());
+  auto reduce = dyn_cast<fuse::ReduceOp>(read->getParentOp());
+  if (!reduce)
+    return read->getBlock() == consumer.getBody() && !consumer.hasReduction() &&
+           consumer.isPoint(read.getIndices());
+  auto isIndex = [&](Value index) {
+    return llvm::is_contained(read.getIndices(), index);
+  };
+  llvm::SmallBitVector rowAxes = consumer.getRowAxes();
+  return llvm::all_of(reduce.getTerms().getArguments(), isIndex) &&
+         llvm::all_of(rowAxes.set_bits(), [&](unsigned axis) {
+           return isIndex(consumer.getPoint()[axis]);
+         });
+}
+
+/// A reduction goes into a sole consumer that reads one element of it for each
+/// of its own rows, as softmax does. It is then computed once, ahead of all its
+/// reads, which this moves to the top of the consumer.
+static bool hoistRowReads(MapOp producer, ReadsByConsumer &reads) {
+  if (reads.size() != 1)
+    return false;
+  auto consumer = cast<MapOp>(reads.front().first);
+  ValueRange index = reads.front().second.front().front().getIndices();
+  // What each of the producer's row axes becomes.
+  SmallVector<Value> rows;
+  llvm::SmallBitVector rowAxes = producer.getRowAxes();
+  for (unsigned axis : rowAxes.set_bits())
+    rows.push_back(index[axis]);
+  bool isAvailableAtTop = llvm::all_of(index, [&](Value entry) {
+    return llvm::is_contained(consumer.getPoint(), entry) ||
+           !consumer.getRegion().isAncestor(entry.getParentRegion());
+  });
+  if (consumer.getFormat() || consumer.hasLoop() || !isAvailableAtTop ||
+      (consumer.hasReduction() &&
+       consumer.getAxesOf(rows) != consumer.getRowAxes()))
+    return false;
+
+  ReadGroup all;
+  for (const ReadGroup &group : reads.front().second)
+    llvm::append_range(all, group);
+  if (!llvm::all_of(all, [&](tensor::ExtractOp read) {
+        return llvm::equal(read.getIndices(), index);
+      }))
+    return false;
+  for (tensor::ExtractOp read : all)
+    read->moveBefore(&consumer.getBody()->front());
+  reads.front().second = {all};
+  return true;
 }
 
 static void inlineInto(MapOp producer, ReadGroup &group) {
@@ -87,14 +132,20 @@ void ingot::inlineProducers(Block &block) {
     if (producer.getOuts().empty() || !producer.getUpdates().empty())
       continue;
     FailureOr<ReadsByConsumer> reads = collectReads(producer);
-    if (succeeded(reads) && isRecomputedTooOften(*reads)) {
+    if (succeeded(reads) &&
+        (producer.hasReduction() || isRecomputedTooOften(*reads))) {
       // Some of the indices may be equal without being one value yet.
-      for (Operation *consumer : llvm::make_first_range(*reads))
+      for (Operation *consumer : llvm::make_first_range(*reads)) {
         simplify(consumer);
+        hoistInvariants(consumer);
+      }
       reads = collectReads(producer);
     }
-    if (failed(reads) || isRecomputedTooOften(*reads) ||
-        (producer.hasLoop() && !runsOncePerElement(producer, *reads)))
+    if (failed(reads) || isRecomputedTooOften(*reads))
+      continue;
+    if (producer.hasReduction()
+            ? !hoistRowReads(producer, *reads)
+            : producer.hasLoop() && !runsOncePerElement(*reads))
       continue;
     for (auto &[consumer, groups] : *reads)
       for (ReadGroup &group : groups)

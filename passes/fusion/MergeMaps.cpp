@@ -61,6 +61,12 @@ static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
     return first.getFormat() || second.getFormat()
                ? "they do not run over the same entries"
                : "their shapes are not known to be the same";
+  if ((first.hasReduction() && second.hasLoop()) ||
+      (first.hasLoop() && second.hasReduction()))
+    return "every thread of a reduction would repeat the other's loop";
+  if (first.hasReduction() && second.hasReduction() &&
+      first.getRowAxes() != second.getRowAxes())
+    return "they reduce along different axes";
   if (readsAcross(first, second) || readsAcross(second, first))
     return "one overwrites what other points of the other read";
   if (!findPlace(first, second))

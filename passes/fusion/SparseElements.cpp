@@ -21,7 +21,7 @@ static std::optional<PatternSource> findCover(ApplyOp op, PatternCache &cache) {
   for (Value operand : op.getInputs())
     if (isSparse(operand.getType()))
       covers.push_back(findCover(operand, cache));
-  switch (getAbsence(op.getFunction(), op.getInputs())) {
+  switch (getAbsence(op)) {
   case Absence::InFirst:
     return covers.front();
   case Absence::InAny:
@@ -120,7 +120,7 @@ ElementReader::Element ElementReader::compute(ApplyOp op, bool transposed) {
                     values[1]);
 
   Val isPresent;
-  switch (getAbsence(function, op.getInputs())) {
+  switch (getAbsence(op)) {
   case Absence::Ends:
     return {result, e.boolean(true)};
   case Absence::InAll:

@@ -209,8 +209,8 @@ namespace {
 struct BindArgumentsPass : ingot::impl::BindArgumentsBase<BindArgumentsPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    bool isBound = kernel.getNumArguments() == 0 && kernel.getNumResults() == 0;
-    if (host::isKernel(kernel) && !isBound && failed(Binder(kernel).bind()))
+    if (host::isKernel(kernel) && !host::isBound(kernel) &&
+        failed(Binder(kernel).bind()))
       signalPassFailure();
   }
 };

@@ -58,6 +58,27 @@ private:
 };
 } // namespace
 
+Val LinearAccess::getAddress(ArrayRef<Val> index) const {
+  Val address = base;
+  for (auto [entry, coefficient] : llvm::zip(index, coefficients))
+    if (!entry.isNull() && !coefficient.isNull())
+      address = entry * coefficient + address;
+  return address;
+}
+
+Val LinearAccess::isVector(size_t axis, unsigned lanes, bool mustAlign) const {
+  Val isAdjacent = equal(coefficients[axis], 1);
+  if (!mustAlign)
+    return isAdjacent;
+  Val bits =
+      base.getEmitter().make<memref::ExtractAlignedPointerAsIndexOp>(buffer) +
+      base * elementBytes;
+  for (auto [other, coefficient] : llvm::enumerate(coefficients))
+    if (other != axis && !coefficient.isNull())
+      bits = bits | (coefficient * elementBytes);
+  return isAdjacent & equal(bits & (lanes * elementBytes - 1), 0);
+}
+
 /// A `bool` takes a byte. Halves move as integers, since a back end may widen a
 /// float that it is only asked to copy.
 static Type getStorageType(Type element) {
@@ -94,10 +115,10 @@ std::optional<LinearForm> Flattener::decompose(Value index) {
   if (isFromHost(index))
     return getConstantForm(e(index));
   LinearForm form = getConstantForm(e.index(0));
-  if (auto axis = dyn_cast<BlockArgument>(index)) {
-    if (axis.getOwner() != flat.op.getBody())
+  if (isa<BlockArgument>(index)) {
+    if (!llvm::is_contained(flat.indices, index))
       return std::nullopt;
-    form.factors[axis.getArgNumber()] = e.index(1);
+    form.factors[flat.getAxis(index)] = e.index(1);
     return form;
   }
 
@@ -124,10 +145,9 @@ std::optional<LinearAccess> Flattener::describe(Value array,
                                                 ValueRange indices) {
   FlatBuffer buffer = getBuffer(array);
   LinearForm address = getConstantForm(buffer.origin);
-  // The axes of the space in the order in which they index the array, and the
-  // step that the last of them takes along the array's rows.
+  // The axes of the space, in the order in which they index the array.
   SmallVector<size_t> order;
-  Val rowStep;
+  std::optional<size_t> adjacentAxis;
   for (auto [index, stride, size] :
        llvm::zip_equal(indices, buffer.strides,
                        cast<MemRefType>(array.getType()).getShape())) {
@@ -135,38 +155,38 @@ std::optional<LinearAccess> Flattener::describe(Value array,
     if (!form)
       return std::nullopt;
     address.add(*form, stride);
-    for (auto [axis, factor] : llvm::enumerate(form->factors))
-      if (!factor.isNull())
-        order.push_back(axis);
     if (size != 1)
-      rowStep = form->factors.back();
+      adjacentAxis.reset();
+    for (auto [axis, factor] : llvm::enumerate(form->factors)) {
+      if (factor.isNull())
+        continue;
+      order.push_back(axis);
+      if (getConstantIntValue(factor.get()).value_or(1) == 1)
+        adjacentAxis = axis;
+    }
   }
 
   LinearAccess access{
       buffer.buffer,
       getElementTypeOrSelf(buffer.buffer).getIntOrFloatBitWidth() / 8,
-      address.constant, address.factors};
-  access.followsRows =
-      !rowStep.isNull() && getConstantIntValue(rowStep.get()).value_or(1) == 1;
-  access.followsSpace =
-      access.followsRows && llvm::equal(order, llvm::seq(flat.extents.size()));
+      address.constant, address.factors, adjacentAxis};
+  access.followsSpace = adjacentAxis == flat.extents.size() - 1 &&
+                        llvm::equal(order, llvm::seq(flat.extents.size()));
   return access;
 }
 
 void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
   FlatBuffer buffer = getBuffer(array);
   std::optional<LinearAccess> linear;
-  if (access->getBlock() == flat.op.getBody())
+  if (isa<MapOp, fuse::ReduceOp>(access->getParentOp()))
     linear = describe(array, indices);
 
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPoint(access);
-  Val address = linear ? linear->base : buffer.origin;
-  for (auto [index, factor] :
-       llvm::zip_equal(linear ? flat.op.getPoint() : indices,
-                       linear ? linear->coefficients : buffer.strides))
-    if (!factor.isNull())
-      address = e(index) * factor + address;
+  Val address = linear ? linear->getAddress(e.wrap(flat.indices))
+                       : LinearAccess{.base = buffer.origin,
+                                      .coefficients = buffer.strides}
+                             .getAddress(e.wrap(indices));
 
   Type element = getElementTypeOrSelf(array);
   Type stored = getStorageType(element);
@@ -187,7 +207,7 @@ void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
   if (linear)
     flat.linearAccesses[rewritten] = *linear;
   else
-    flat.hasOtherAccesses = true;
+    flat.isIrregular = true;
 }
 
 static MapOp dropUnitAxes(Emitter &e, MapOp map) {
@@ -211,6 +231,7 @@ static MapOp dropUnitAxes(Emitter &e, MapOp map) {
 /// Finds what the indices of `flat` are for, besides linear accesses.
 static void classifyIndices(FlatMap &flat) {
   flat.op.getBody()->walk([&](Operation *op) {
+    flat.isIrregular |= op->getNumRegions() != 0 && !isa<fuse::ReduceOp>(op);
     if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
         flat.linearAccesses.contains(op))
       return;
@@ -235,6 +256,12 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
   flat.pointCount = e.index(1);
   for (Val extent : flat.extents)
     flat.pointCount = extent * flat.pointCount;
+
+  flat.indices = flat.op.getPoint();
+  for (auto reduce : flat.getBody().getOps<fuse::ReduceOp>()) {
+    llvm::append_range(flat.indices, reduce.getTerms().getArguments());
+    llvm::append_range(flat.extents, e.wrap(reduce.getExtents()));
+  }
 
   Flattener flattener(e, flat);
   auto rewrite = [&](auto access) {

@@ -21,37 +21,58 @@
 
 namespace ingot {
 
-/// A load or store that every point makes, at `base + sum(coefficients[a] *
-/// point[a])` in `buffer`.
+/// A load or store that is made at every index of a map, or of a reduction in
+/// it, at `base + sum(coefficients[a] * index[a])` in `buffer`.
 struct LinearAccess {
+  bool variesAlong(size_t axis) const { return !coefficients[axis].isNull(); }
+  size_t countAxes() const {
+    return llvm::count_if(coefficients, [](Val c) { return !c.isNull(); });
+  }
+  /// The address at `index`, whose missing and null entries count as 0.
+  Val getAddress(llvm::ArrayRef<Val> index) const;
+  /// Whether `lanes` elements from any index that is a multiple of `lanes`
+  /// along `axis` are adjacent, and if `mustAlign` aligned to their whole size
+  /// too.
+  Val isVector(size_t axis, unsigned lanes, bool mustAlign) const;
+
   mlir::Value buffer;
   int64_t elementBytes = 0;
   Val base;
   /// Null for an axis along which the address does not change.
   Vals coefficients;
-  /// If the array is row-major, the last axis may step through adjacent
-  /// elements.
-  bool followsRows = false;
-  /// And so may the whole space.
+  /// The axis that may step through adjacent elements, if the array is
+  /// row-major.
+  std::optional<size_t> adjacentAxis;
+  /// Whether the whole space, in row-major order, may then do so.
   bool followsSpace = false;
-
-  bool isUniform() const {
-    return llvm::all_of(coefficients, [](Val c) { return c.isNull(); });
-  }
 };
 
 /// A bufferized map in the form that schedules work from: it has at least one
 /// axis, none that is known to have extent 1 unless that is all it has, and it
 /// reaches memory only through flat buffers.
 struct FlatMap {
+  mlir::Block &getBody() const { return *fuse::MapOp(op).getBody(); }
+  size_t getAxis(mlir::Value index) const {
+    return llvm::find(indices, index) - indices.begin();
+  }
+  auto getAccesses() const { return llvm::make_second_range(linearAccesses); }
+  /// Null if `access` is not linear.
+  const LinearAccess *find(mlir::Operation *access) const {
+    const auto *found = linearAccesses.find(access);
+    return found == linearAccesses.end() ? nullptr : &found->second;
+  }
+
   fuse::MapOp op;
+  /// The map's axes, then those of each reduction in it.
+  llvm::SmallVector<mlir::Value> indices;
   Vals extents;
   Val pointCount;
   /// The size of each flat buffer.
   Vals bufferSizes;
   llvm::MapVector<mlir::Operation *, LinearAccess> linearAccesses;
-  /// Whether some address is not linear, as in a gather or a scatter.
-  bool hasOtherAccesses = false;
+  /// Whether a GPU thread would do better with one point than with a vector:
+  /// the body branches, loops, gathers or scatters.
+  bool isIrregular = false;
   /// Whether the point matters other than through `linearAccesses`.
   bool usesPoint = false;
   /// Whether indices other than the point itself serve only as addresses. They

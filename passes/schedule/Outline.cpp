@@ -5,12 +5,29 @@
 #include "passes/support/Cleanup.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace ingot;
+
+/// Moves arithmetic on host values alone to the host, which does it only once.
+static void hoistToHost(gpu::GPUFuncOp function, OpBuilder &host) {
+  Region &region = function.getBody();
+  region.walk([&](Operation *op) {
+    bool isScalarArithmetic =
+        isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+        !isa<VectorType>(op->getResult(0).getType());
+    if (isScalarArithmetic && isPure(op) &&
+        llvm::none_of(op->getOperands(), [&](Value operand) {
+          return region.isAncestor(operand.getParentRegion());
+        }))
+      op->moveBefore(host.getInsertionBlock(), host.getInsertionPoint());
+  });
+}
 
 /// Turns the host values that `function` uses into its parameters, or copies
 /// them in if they are constants. Returns the arguments to launch it with.
@@ -50,6 +67,25 @@ static void markBuffers(gpu::GPUFuncOp function) {
                           LLVM::LLVMDialect::getNoAliasAttrName(), unit);
 }
 
+// A function's shared memory is listed after its parameters, which are known
+// only at the end. Until then an `alloca` stands for it.
+Val ingot::allocateShared(Emitter &e, int64_t size, Type element) {
+  auto space =
+      gpu::AddressSpaceAttr::get(e.getContext(), gpu::AddressSpace::Workgroup);
+  return e.make<memref::AllocaOp>(
+      MemRefType::get({size}, element, AffineMap(), space));
+}
+
+static void declareShared(gpu::GPUFuncOp function) {
+  function.walk([&](memref::AllocaOp placeholder) {
+    if (!gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(placeholder.getType()))
+      return;
+    placeholder.replaceAllUsesWith(function.addWorkgroupAttribution(
+        placeholder.getType(), placeholder.getLoc()));
+    placeholder.erase();
+  });
+}
+
 gpu::GPUModuleOp ingot::emitLaunch(Emitter &e, StringRef name, Val gridSize,
                                    int32_t blockSize,
                                    function_ref<void()> body) {
@@ -71,8 +107,10 @@ gpu::GPUModuleOp ingot::emitLaunch(Emitter &e, StringRef name, Val gridSize,
     gpu::ReturnOp::create(e);
   }
   simplify(function);
+  hoistToHost(function, e);
   SmallVector<Value> arguments = closeOver(function);
   markBuffers(function);
+  declareShared(function);
   simplify(function);
 
   Value one = e.index(1);

@@ -17,6 +17,9 @@ inline constexpr llvm::StringLiteral VariantAttr = "ingot.variant";
 inline constexpr llvm::StringLiteral GuardAttr = "ingot.guard";
 inline constexpr llvm::StringLiteral LanesAttr = "ingot.lanes";
 
+/// Shared memory for the device function that `emitLaunch` is emitting.
+Val allocateShared(Emitter &e, int64_t size, mlir::Type element);
+
 /// Emits a launch of `gridSize` blocks at `e`, of a new device function whose
 /// code `body` emits. That code may use host values: they become parameters.
 mlir::gpu::GPUModuleOp emitLaunch(Emitter &e, llvm::StringRef name,

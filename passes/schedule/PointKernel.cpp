@@ -8,12 +8,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/schedule/PointKernel.h"
-
 #include "passes/schedule/Outline.h"
+#include "passes/schedule/Sweep.h"
+#include "passes/schedule/Variants.h"
 #include "passes/schedule/Widen.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -24,182 +24,144 @@ constexpr int32_t StreamingBlockSize = 256;
 constexpr int32_t LoopingBlockSize = 128;
 /// Enough straight-line points to repay waking a CPU thread.
 constexpr int64_t PointsPerCpuBlock = 8192;
+/// Leaves room for the indices of the threads past the last point.
+constexpr int64_t NarrowLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
 
 namespace {
-/// Divides by a number that the host knows. Below 2^31 that is a multiplication
-/// and a shift (Granlund and Montgomery, PLDI 1994).
-class Divider {
+class PointKernel final : public Variant {
 public:
-  Divider(Val extent, bool isNarrow) : divisor(maximum(extent, 1)) {
-    if (!isNarrow)
-      return;
-    Emitter &e = extent.getEmitter();
-    Val wide = divisor.to(e.getI64Type());
-    Val bits = 64 - e.make<math::CountLeadingZerosOp>(wide - 1);
-    multiplier = ((((1 << bits) - wide) << 32) / wide + 1).to(e.getI32Type());
-    shift = bits.to(e.getI32Type());
-  }
+  PointKernel(const Job &job, PointLayout layout, unsigned lanes, bool isNarrow)
+      : Variant(job), layout(layout), lanes(lanes), isNarrow(isNarrow),
+        hasLoop(fuse::MapOp(map.op).hasLoop()) {}
 
-  /// The quotient and the remainder.
-  std::pair<Val, Val> divide(Val index) const {
-    Emitter &e = index.getEmitter();
-    Val quotient;
-    if (multiplier.isNull()) {
-      auto [n, d] = Term::unify(index, divisor);
-      quotient = e.make<arith::DivUIOp>(n, d);
-    } else {
-      auto [n, m] = Term::unify(index.to(e.getI32Type()), multiplier);
-      Val high =
-          e(arith::MulUIExtendedOp::create(e, n.get(), m.get()).getHigh());
-      quotient = ((high + n) >> shift).to(e.getIndexType());
-    }
-    return {quotient, index - quotient * divisor};
-  }
+  Summary summarize() const override;
+  Val emitGuard() override;
+  Modules emitLaunches(StringRef symbol) override;
 
 private:
-  Val divisor, multiplier, shift;
-};
+  Val isContiguous(const LinearAccess &access) const;
+  void emitGroup(const Sweep &sweep, Val number);
+  void emitLanes(const Sweep &sweep, const Sweep::Group &group, bool isMasked);
 
-class PointKernel {
-public:
-  /// Emits what the host computes.
-  PointKernel(Emitter &e, const FlatMap &map, const Variant &variant,
-              Machine machine);
-
-  gpu::GPUModuleOp launch(StringRef name);
-
-private:
-  /// The lanes of a group, at `first` and after along a line of `length`: a row
-  /// at `row`, or the whole space.
-  struct Group {
-    Vals row;
-    Val first, length;
-  };
-
-  Vals delinearize(Val position) const;
-  Vals getPoint(const Group &group, Val position) const;
-  void emitGroup(Val number);
-  void emitLanes(const Group &group, bool isMasked);
-
-  Emitter &e;
-  const FlatMap &map;
-  const Variant &variant;
-  Machine machine;
-  Block &body;
-  int64_t lanes;
-  bool isByRows, hasLoop;
-  Val groupCount;
-  /// For each axis after the first.
-  SmallVector<Divider> dividers;
+  PointLayout layout;
+  unsigned lanes;
+  bool isNarrow, hasLoop;
 };
 } // namespace
 
-PointKernel::PointKernel(Emitter &e, const FlatMap &map, const Variant &variant,
-                         Machine machine)
-    : e(e), map(map), variant(variant), machine(machine),
-      body(*fuse::MapOp(map.op).getBody()), lanes(variant.lanes),
-      isByRows(variant.layout == Variant::Layout::Rows),
-      hasLoop(fuse::MapOp(map.op).hasLoop()) {
-  Vals radices = map.extents;
-  groupCount = ceilDiv(map.pointCount, lanes);
-  if (isByRows) {
-    radices.back() = ceilDiv(radices.back(), lanes);
-    groupCount = e.index(1);
-    for (Val radix : radices)
-      groupCount = radix * groupCount;
+bool ingot::isVectorAccess(const FlatMap &map, const LinearAccess &access,
+                           PointLayout layout) {
+  return (layout == PointLayout::Contiguous && access.followsSpace) ||
+         (layout == PointLayout::Rows &&
+          access.adjacentAxis == map.extents.size() - 1);
+}
+
+Variant::Summary PointKernel::summarize() const {
+  static constexpr StringLiteral Names[] = {"contiguous", "rows", "strided"};
+  SmallVector<std::string> conditions;
+  std::string aligned = machine.hasThreads ? " and aligned" : "";
+  if (layout == PointLayout::Contiguous)
+    conditions.push_back("full-size arrays are contiguous" + aligned);
+  if (layout == PointLayout::Rows)
+    conditions.push_back("rows are contiguous" + aligned);
+  if (isNarrow)
+    conditions.emplace_back("indices fit 32 bits");
+  return {(Names[llvm::to_underlying(layout)] + (isNarrow ? "32" : "")).str(),
+          conditions.empty() ? "any layout" : llvm::join(conditions, ", "),
+          lanes, isNarrow};
+}
+
+Val PointKernel::isContiguous(const LinearAccess &access) const {
+  // Such an access is a single row, as long as the space.
+  LinearAccess row{
+      access.buffer, access.elementBytes, access.base, {e.index(1)}};
+  Val holds = e.boolean(true);
+  Val stride = e.index(1);
+  for (auto [coefficient, extent] :
+       llvm::reverse(llvm::zip_equal(access.coefficients, map.extents))) {
+    holds = equal(coefficient, stride) & holds;
+    stride = extent * stride;
   }
-  for (Val radix : llvm::drop_begin(radices))
-    dividers.emplace_back(radix, variant.isNarrow);
+  return holds & row.isVector(0, lanes, machine.hasThreads);
 }
 
-Vals PointKernel::delinearize(Val position) const {
-  Vals point(map.extents.size());
-  for (size_t axis = dividers.size(); axis > 0; --axis)
-    std::tie(position, point[axis]) = dividers[axis - 1].divide(position);
-  point[0] = position;
-  return point;
-}
-
-Vals PointKernel::getPoint(const Group &group, Val position) const {
-  if (!isByRows)
-    return delinearize(position);
-  Vals point = group.row;
-  point.push_back(position);
-  return point;
-}
-
-void PointKernel::emitLanes(const Group &group, bool isMasked) {
-  Val positions = e.make<arith::ConstantOp>(DenseIntElementsAttr::get(
-                      VectorType::get(lanes, e.getIndexType()),
-                      llvm::to_vector(llvm::seq(lanes)))) +
-                  group.first;
-  auto getAdjacentStart = [&](Operation *op) -> Val {
-    const auto *found = map.linearAccesses.find(op);
-    if (found == map.linearAccesses.end() || !variant.vectorizes(found->second))
-      return {};
-    Val start = group.first + found->second.base;
-    for (auto [index, coefficient] :
-         llvm::zip(group.row, found->second.coefficients))
-      if (!coefficient.isNull())
-        start = index * coefficient + start;
-    return start;
-  };
-  widen(e, body, getPoint(group, positions),
-        {variant.lanes, isMasked ? positions < group.length : Val(),
-         getAdjacentStart, /*isAligned=*/machine.hasThreads});
-}
-
-void PointKernel::emitGroup(Val number) {
-  Group group{{}, number * lanes, map.pointCount};
-  if (isByRows) {
-    group.row = delinearize(number);
-    group.first = group.row.pop_back_val() * lanes;
-    group.length = map.extents.back();
+Val PointKernel::emitGuard() {
+  Val holds = e.boolean(true);
+  for (const LinearAccess &access : map.getAccesses())
+    if (isVectorAccess(map, access, layout))
+      holds = (layout == PointLayout::Rows
+                   ? access.isVector(*access.adjacentAxis, lanes,
+                                     machine.hasThreads)
+                   : isContiguous(access)) &
+              holds;
+  if (layout == PointLayout::Rows)
+    holds = (map.extents.back() >= int64_t{lanes}) & holds;
+  if (isNarrow) {
+    holds = (map.pointCount <= NarrowLimit) & holds;
+    for (Val size : map.bufferSizes)
+      holds = (size <= NarrowLimit) & holds;
   }
-  auto emitPoint = [&](Val position) {
-    e.inlineBlock(body, toValues(getPoint(group, position)));
+  return holds;
+}
+
+void PointKernel::emitLanes(const Sweep &sweep, const Sweep::Group &group,
+                            bool isMasked) {
+  auto getAdjacentStart = [&](Operation *op) {
+    const LinearAccess *access = map.find(op);
+    if (!access || !isVectorAccess(map, *access, layout))
+      return Val();
+    return access->getAddress(group.row) + group.first;
   };
-  if (lanes == 1)
-    return emitPoint(group.first);
+  Val positions = sweep.getPositions(group);
+  Widener(e,
+          {lanes, isMasked ? positions < group.length : Val(), getAdjacentStart,
+           /*isAligned=*/machine.hasThreads})
+      .emit(map.getBody(), sweep.getPoint(group, positions));
+}
+
+void PointKernel::emitGroup(const Sweep &sweep, Val number) {
+  Sweep::Group group = sweep.locate(number);
   // A loop runs under a mask in any case, so one copy of it serves all groups.
-  if (hasLoop)
-    return emitLanes(group, /*isMasked=*/true);
+  if (lanes == 1 || hasLoop)
+    return emitLanes(sweep, group, /*isMasked=*/lanes > 1);
 
-  e.ifElse(
-      group.first + lanes <= group.length,
-      [&] {
-        emitLanes(group, /*isMasked=*/false);
-        return Vals();
-      },
-      [&] {
-        if (machine.hasThreads)
-          e.forRange(group.first, group.length, emitPoint);
-        else
-          emitLanes(group, /*isMasked=*/true);
-        return Vals();
+  auto emitWhole = [&] {
+    emitLanes(sweep, group, /*isMasked=*/false);
+    return Vals();
+  };
+  auto emitShort = [&] {
+    if (machine.hasThreads)
+      e.forRange(group.first, group.length, [&](Val position) {
+        e.inlineBlock(map.getBody(), toValues(sweep.getPoint(group, position)));
       });
+    else
+      emitLanes(sweep, group, /*isMasked=*/true);
+    return Vals();
+  };
+  e.ifElse(group.first + int64_t{lanes} <= group.length, emitWhole, emitShort);
 }
 
-gpu::GPUModuleOp PointKernel::launch(StringRef name) {
+Variant::Modules PointKernel::emitLaunches(StringRef symbol) {
+  Sweep sweep(e, map.extents, lanes, layout == PointLayout::Rows, isNarrow);
+  Val count = sweep.getGroupCount();
   auto block = [&] { return e.make<gpu::BlockIdOp>(gpu::Dimension::x); };
   if (machine.hasThreads) {
     int32_t size = hasLoop ? LoopingBlockSize : StreamingBlockSize;
-    return emitLaunch(e, name, ceilDiv(groupCount, size), size, [&] {
+    return {emitLaunch(e, symbol, ceilDiv(count, size), size, [&] {
       Val number = block() * size + e.make<gpu::ThreadIdOp>(gpu::Dimension::x);
-      e.ifThen(number < groupCount, [&] { emitGroup(number); });
-    });
+      e.ifThen(number < count, [&] { emitGroup(sweep, number); });
+    })};
   }
   int64_t run = hasLoop ? 1 : PointsPerCpuBlock / lanes;
-  return emitLaunch(e, name, ceilDiv(groupCount, run), 1, [&] {
+  return {emitLaunch(e, symbol, ceilDiv(count, run), 1, [&] {
     Val begin = block() * run;
-    e.forRange(begin, minimum(begin + run, groupCount),
-               [&](Val number) { emitGroup(number); });
-  });
+    e.forRange(begin, minimum(begin + run, count),
+               [&](Val number) { emitGroup(sweep, number); });
+  })};
 }
 
-gpu::GPUModuleOp ingot::emitPointKernel(Emitter &e, StringRef name,
-                                        const FlatMap &map,
-                                        const Variant &variant,
-                                        Machine machine) {
-  return PointKernel(e, map, variant, machine).launch(name);
+std::unique_ptr<Variant> ingot::makePointKernel(const Job &job,
+                                                PointLayout layout,
+                                                unsigned lanes, bool isNarrow) {
+  return std::make_unique<PointKernel>(job, layout, lanes, isNarrow);
 }

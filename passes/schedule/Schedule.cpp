@@ -4,7 +4,7 @@
 
 #include "dialects/host/HostOps.h"
 #include "passes/schedule/Outline.h"
-#include "passes/schedule/PointKernel.h"
+#include "passes/schedule/Variants.h"
 #include "passes/support/Cleanup.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -34,25 +34,25 @@ static void schedule(MapOp op, StringRef stem, int32_t number,
                      Machine machine) {
   Emitter e(op.getLoc(), op);
   FlatMap map = flatten(e, op);
-  SmallVector<Variant> variants = chooseVariants(map, machine);
-  for (const Variant &variant : variants) {
+  Variants variants = chooseVariants(e, map, machine);
+  for (const std::unique_ptr<Variant> &variant : variants) {
     scf::IfOp branch;
-    if (&variant != &variants.back()) {
-      branch = scf::IfOp::create(e, emitGuard(map, variant, machine).get(),
+    if (variant != variants.back()) {
+      branch = scf::IfOp::create(e, variant->emitGuard().get(),
                                  /*withElseRegion=*/true);
       e.setInsertionPointToStart(branch.thenBlock());
     }
-    std::string name =
-        (stem + "_" + Twine(number) + "_" + variant.getName()).str();
-    gpu::GPUModuleOp module = emitPointKernel(e, name, map, variant, machine);
-    module->setAttr(IndexBitsAttr,
-                    e.getI32IntegerAttr(variant.isNarrow ? 32 : 64));
-    module->setAttr(LaunchAttr, e.getI32IntegerAttr(number));
-    module->setAttr(VariantAttr, e.getStringAttr(variant.getName()));
-    module->setAttr(GuardAttr,
-                    e.getStringAttr(describeGuard(variant, machine)));
-    module->setAttr(LanesAttr,
-                    e.getI32IntegerAttr(static_cast<int32_t>(variant.lanes)));
+    Variant::Summary summary = variant->summarize();
+    for (gpu::GPUModuleOp module : variant->emitLaunches(
+             (stem + "_" + Twine(number) + "_" + summary.name).str())) {
+      module->setAttr(IndexBitsAttr,
+                      e.getI32IntegerAttr(summary.isNarrow ? 32 : 64));
+      module->setAttr(LaunchAttr, e.getI32IntegerAttr(number));
+      module->setAttr(VariantAttr, e.getStringAttr(summary.name));
+      module->setAttr(GuardAttr, e.getStringAttr(summary.guard));
+      module->setAttr(LanesAttr,
+                      e.getI32IntegerAttr(static_cast<int32_t>(summary.lanes)));
+    }
     if (branch)
       e.setInsertionPointToStart(branch.elseBlock());
   }

@@ -5,6 +5,8 @@
 
 #include "passes/schedule/Accesses.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
 namespace ingot {
 
 /// What a schedule knows of the hardware.
@@ -15,35 +17,80 @@ struct Machine {
   unsigned vectorBits;
 };
 
-/// A way to run a map. The points are cut into groups of `lanes`, and a thread
-/// does a group at once.
-struct Variant {
-  enum class Layout : uint8_t {
-    /// A group is consecutive in row-major order, and so are its elements in
-    /// the arrays that have the space's shape.
-    Contiguous,
-    /// A group lies in one row, and its elements are adjacent.
-    Rows,
-    /// Every element has an address of its own.
-    Strided
-  };
-
-  /// Whether a group makes `access` as one vector.
-  bool vectorizes(const LinearAccess &access) const;
-  std::string getName() const;
-
-  Layout layout;
-  unsigned lanes;
-  /// Whether indices have 32 bits, which makes dividing them far cheaper.
-  bool isNarrow;
+/// What the variants of one map are emitted from.
+struct Job {
+  Emitter &e;
+  const FlatMap &map;
+  Machine machine;
 };
 
-/// The variants worth having, best first. The last is right for any arguments.
-llvm::SmallVector<Variant> chooseVariants(const FlatMap &map, Machine machine);
+/// A way to run a map.
+class Variant : protected Job {
+public:
+  struct Summary {
+    std::string name;
+    /// `emitGuard` in words.
+    std::string guard;
+    /// How many points or terms a thread does at once.
+    unsigned lanes;
+    /// Whether indices have 32 bits, which makes dividing them far cheaper.
+    bool isNarrow = false;
+  };
+  using Modules = llvm::SmallVector<mlir::gpu::GPUModuleOp, 1>;
 
-/// Whether `variant` is right for the arguments, as host code and in words.
-Val emitGuard(const FlatMap &map, const Variant &variant, Machine machine);
-std::string describeGuard(const Variant &variant, Machine machine);
+  explicit Variant(const Job &job) : Job(job) {}
+  virtual ~Variant() = default;
+
+  virtual Summary summarize() const = 0;
+  /// Host code that tells whether to use this variant for the arguments.
+  virtual Val emitGuard() = 0;
+  /// Host code that launches it, and its device functions.
+  virtual Modules emitLaunches(llvm::StringRef symbol) = 0;
+};
+
+using Variants = llvm::SmallVector<std::unique_ptr<Variant>>;
+
+/// The variants worth having, best first. The last is right for any arguments.
+Variants chooseVariants(Emitter &e, const FlatMap &map, Machine machine);
+
+//===----------------------------------------------------------------------===//
+// The families, each of which has a file that explains it
+//===----------------------------------------------------------------------===//
+
+/// How the points that a thread does at once lie in memory.
+enum class PointLayout : uint8_t {
+  /// They are consecutive in row-major order, and so are their elements in the
+  /// arrays that have the space's shape.
+  Contiguous,
+  /// They lie in one row, and their elements are adjacent.
+  Rows,
+  /// Every element has an address of its own.
+  Strided
+};
+bool isVectorAccess(const FlatMap &map, const LinearAccess &access,
+                    PointLayout layout);
+std::unique_ptr<Variant> makePointKernel(const Job &job, PointLayout layout,
+                                         unsigned lanes, bool isNarrow);
+
+/// The loads of `map` that run down its rows, along `axis`.
+llvm::SmallVector<mlir::Operation *> findTransposedLoads(const FlatMap &map,
+                                                         size_t axis);
+std::unique_ptr<Variant> makeTileKernel(const Job &job, size_t axis,
+                                        unsigned lanes);
+
+/// Which way a vector, and the threads of a warp, lie in a reduction.
+enum class Orientation : uint8_t {
+  /// Along the terms of one row.
+  Across,
+  /// Over adjacent rows.
+  Down,
+  /// As the strides suggest at run time, with no vectors.
+  Either
+};
+bool isVectorAccess(const FlatMap &map, const LinearAccess &access,
+                    Orientation orientation);
+std::unique_ptr<Variant> makeRowKernel(const Job &job, Orientation orientation,
+                                       unsigned lanes, bool isSplit);
 
 } // namespace ingot
 

@@ -2,58 +2,17 @@
 
 #include "passes/schedule/Widen.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "dialects/fuse/FuseOps.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/IRMapping.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace ingot;
 
-namespace {
-class Widener {
-public:
-  Widener(Emitter &e, const WidenOptions &options)
-      : e(e), options(options), mask(options.mask) {}
-
-  /// Returns the operands of the block's terminator, as vectors.
-  Vals widenBlock(Block &block, ArrayRef<Val> arguments);
-
-private:
-  /// Likewise, for only the running lanes at which `condition` holds.
-  Vals widenBlockIf(Val condition, Block &block, ArrayRef<Val> arguments);
-  Vals widenElementwise(Operation *op);
-  Vals widenLoad(memref::LoadOp load);
-  void widenStore(memref::StoreOp store);
-  Vals widenIf(scf::IfOp branch);
-  Vals widenWhile(scf::WhileOp loop);
-
-  VectorType getWideType(Type element) const {
-    return VectorType::get(options.lanes, element);
-  }
-  bool isShared(Value value) const {
-    return !isa<VectorType>(mapping.lookupOrDefault(value).getType());
-  }
-  Val getWide(Value value);
-  Vals getWide(ValueRange values);
-  Val getMask() {
-    return mask.isNull() ? e.integer(getWideType(e.getI1Type()), 1) : mask;
-  }
-  llvm::MaybeAlign getAlignment(VectorType type) const;
-
-  Emitter &e;
-  const WidenOptions &options;
-  IRMapping mapping;
-  Val mask;
-  /// Under a condition, it may be that no lane runs.
-  bool isConditional = false;
-};
-} // namespace
-
 Val Widener::getWide(Value value) {
   Val mapped = e(mapping.lookupOrDefault(value));
-  if (!isShared(value))
+  if (!isShared(value) || options.lanes == 1)
     return mapped;
   return e.make<vector::BroadcastOp>(getWideType(value.getType()), mapped);
 }
@@ -103,11 +62,8 @@ Vals Widener::widenLoad(memref::LoadOp load) {
   if (!mask.isNull())
     return {e.make<vector::GatherOp>(type, buffer, ValueRange(e.index(0).get()),
                                      indices, mask, e.integer(type, 0))};
-  SmallVector<Value> elements;
-  for (int64_t lane = 0; lane < options.lanes; ++lane)
-    elements.push_back(
-        e.load(buffer, {e.make<vector::ExtractOp>(indices, lane)}));
-  return {e.make<vector::FromElementsOp>(type, elements)};
+  return {joinLanes(llvm::map_to_vector(
+      splitLanes(indices), [&](Val lane) { return e.load(buffer, {lane}); }))};
 }
 
 void Widener::widenStore(memref::StoreOp store) {
@@ -128,27 +84,18 @@ void Widener::widenStore(memref::StoreOp store) {
                               mask.get(), value);
     return;
   }
-  for (int64_t lane = 0; lane < options.lanes; ++lane)
-    memref::StoreOp::create(e, e.make<vector::ExtractOp>(value, lane).get(),
-                            buffer,
-                            e.make<vector::ExtractOp>(indices, lane).get());
-}
-
-static Vals selectEach(Val condition, ArrayRef<Val> then,
-                       ArrayRef<Val> otherwise) {
-  Vals chosen;
-  for (auto [a, b] : llvm::zip_equal(then, otherwise))
-    chosen.push_back(select(condition, a, b));
-  return chosen;
+  for (auto [element, index] :
+       llvm::zip_equal(splitLanes(e(value)), splitLanes(e(indices))))
+    memref::StoreOp::create(e, element.get(), buffer, index.get());
 }
 
 Vals Widener::widenIf(scf::IfOp branch) {
   Val condition = getWide(branch.getCondition());
-  Vals then = widenBlockIf(condition, *branch.thenBlock(), {});
+  Vals then = emitIf(condition, *branch.thenBlock(), {});
   if (!branch.elseBlock())
     return {};
   return selectEach(condition, then,
-                    widenBlockIf(!condition, *branch.elseBlock(), {}));
+                    emitIf(!condition, *branch.elseBlock(), {}));
 }
 
 Vals Widener::widenWhile(scf::WhileOp loop) {
@@ -165,8 +112,8 @@ Vals Widener::widenWhile(scf::WhileOp loop) {
       start,
       [&](ArrayRef<Val> state) {
         Val running = state[0];
-        Vals tested = widenBlockIf(running, *loop.getBeforeBody(),
-                                   state.slice(1, stateSize));
+        Vals tested =
+            emitIf(running, *loop.getBeforeBody(), state.slice(1, stateSize));
         Val goesOn = running & tested[0];
         Vals next{
             e.make<vector::ReductionOp>(vector::CombiningKind::OR, goesOn),
@@ -178,45 +125,53 @@ Vals Widener::widenWhile(scf::WhileOp loop) {
       },
       [&](ArrayRef<Val> state) {
         Vals next{state[0]};
-        llvm::append_range(next, widenBlockIf(state[0], *loop.getAfterBody(),
-                                              state.drop_front()));
+        llvm::append_range(
+            next, emitIf(state[0], *loop.getAfterBody(), state.drop_front()));
         llvm::append_range(next, state.drop_front());
         return next;
       });
   return Vals(ArrayRef(end).drop_front());
 }
 
-Vals Widener::widenBlockIf(Val condition, Block &block,
-                           ArrayRef<Val> arguments) {
+Vals Widener::emitIf(Val condition, Block &block, ArrayRef<Val> arguments) {
   llvm::SaveAndRestore savedMask(mask, condition & getMask());
   llvm::SaveAndRestore savedConditional(isConditional, true);
-  return widenBlock(block, arguments);
+  return emit(block, arguments);
 }
 
-Vals Widener::widenBlock(Block &block, ArrayRef<Val> arguments) {
-  mapping.map(block.getArguments(), toValues(arguments));
-  for (Operation &op : block.without_terminator()) {
-    e.setLoc(op.getLoc());
-    Vals results;
-    if (auto load = dyn_cast<memref::LoadOp>(op))
-      results = widenLoad(load);
-    else if (auto store = dyn_cast<memref::StoreOp>(op))
-      widenStore(store);
-    else if (auto branch = dyn_cast<scf::IfOp>(op))
-      results = widenIf(branch);
-    else if (auto loop = dyn_cast<scf::WhileOp>(op))
-      results = widenWhile(loop);
-    else
-      results = widenElementwise(&op);
-    mapping.map(op.getResults(), toValues(results));
+void Widener::emit(Operation &op) {
+  if (op.getNumResults() != 0 && mapping.contains(op.getResult(0)))
+    return;
+  if (options.lanes == 1) {
+    e.clone(op, mapping);
+    return;
   }
+  Location outer = e.getLoc();
+  e.setLoc(op.getLoc());
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    bind(op.getResults(), widenLoad(load));
+  else if (auto store = dyn_cast<memref::StoreOp>(op))
+    widenStore(store);
+  else if (auto branch = dyn_cast<scf::IfOp>(op))
+    bind(op.getResults(), widenIf(branch));
+  else if (auto loop = dyn_cast<scf::WhileOp>(op))
+    bind(op.getResults(), widenWhile(loop));
+  else
+    bind(op.getResults(), widenElementwise(&op));
+  e.setLoc(outer);
+}
+
+Vals Widener::emit(Block &block, ArrayRef<Val> arguments) {
+  bind(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator())
+    emit(op);
   return getWide(block.getTerminator()->getOperands());
 }
 
 bool ingot::canWiden(Block &body) {
   WalkResult result = body.walk([](Operation *op) {
     bool isKnown = isa<memref::LoadOp, memref::StoreOp, scf::IfOp, scf::WhileOp,
-                       arith::ConstantOp>(op) ||
+                       arith::ConstantOp, fuse::ReduceOp>(op) ||
                    op->hasTrait<OpTrait::IsTerminator>() ||
                    OpTrait::hasElementwiseMappableTraits(op);
     bool isScalar = llvm::all_of(op->getResultTypes(), [](Type type) {
@@ -226,11 +181,4 @@ bool ingot::canWiden(Block &body) {
                                : WalkResult::interrupt();
   });
   return !result.wasInterrupted();
-}
-
-void ingot::widen(Emitter &e, Block &body, ArrayRef<Val> arguments,
-                  const WidenOptions &options) {
-  Location location = e.getLoc();
-  Widener(e, options).widenBlock(body, arguments);
-  e.setLoc(location);
 }

@@ -5,29 +5,78 @@
 
 #include "dialects/support/Emitter.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
 namespace ingot {
 
 struct WidenOptions {
-  unsigned lanes;
+  /// With 1, code is just copied.
+  unsigned lanes = 1;
   /// The lanes that run, of which there is at least one. Null means all.
   Val mask;
   /// For a load or store whose lanes touch adjacent elements, the first's
   /// index. Otherwise null.
-  llvm::function_ref<Val(mlir::Operation *)> getAdjacentStart;
+  std::function<Val(mlir::Operation *)> getAdjacentStart;
   /// Whether such accesses are aligned to their whole size.
-  bool isAligned;
+  bool isAligned = false;
 };
 
-/// Whether `body` has only elementwise ops, accesses to flat buffers, `scf.if`
-/// and `scf.while`.
+/// Whether `body` has only elementwise ops, accesses to flat buffers, `scf.if`,
+/// `scf.while` and reductions, which their schedule takes apart.
 bool canWiden(mlir::Block &body);
 
-/// Emits `body` once for all lanes. Each of `arguments` is a vector, or a
-/// scalar that the lanes share; what depends on shared values alone stays
-/// scalar. Both sides of a branch run under masks, and a loop runs until its
-/// last lane is done.
-void widen(Emitter &e, mlir::Block &body, llvm::ArrayRef<Val> arguments,
-           const WidenOptions &options);
+/// Emits scalar ops once for all lanes. A value is a vector, or a scalar that
+/// the lanes share; what depends on shared values alone stays scalar. Both
+/// sides of a branch run under masks, and a loop runs until its last lane is
+/// done.
+class Widener {
+public:
+  /// Starts out knowing the values of `outer`, if there is one.
+  Widener(Emitter &e, WidenOptions options, const Widener *outer = nullptr)
+      : e(e), options(std::move(options)), mask(this->options.mask),
+        mapping(outer ? outer->mapping : mlir::IRMapping()) {}
+
+  void bind(mlir::ValueRange values, llvm::ArrayRef<Val> replacements) {
+    for (auto [value, replacement] : llvm::zip(values, replacements))
+      mapping.map(value, replacement.get());
+  }
+  /// Does nothing if the op's results are bound already.
+  void emit(mlir::Operation &op);
+  /// Returns the operands of the block's terminator, with a lane each.
+  Vals emit(mlir::Block &block, llvm::ArrayRef<Val> arguments);
+  Vals getWide(mlir::ValueRange values);
+
+private:
+  /// Emits `block` for only the running lanes at which `condition` holds.
+  Vals emitIf(Val condition, mlir::Block &block, llvm::ArrayRef<Val> arguments);
+  Vals widenElementwise(mlir::Operation *op);
+  Vals widenLoad(mlir::memref::LoadOp load);
+  void widenStore(mlir::memref::StoreOp store);
+  Vals widenIf(mlir::scf::IfOp branch);
+  Vals widenWhile(mlir::scf::WhileOp loop);
+
+  mlir::VectorType getWideType(mlir::Type element) const {
+    return mlir::VectorType::get(options.lanes, element);
+  }
+  bool isShared(mlir::Value value) const {
+    return !llvm::isa<mlir::VectorType>(
+        mapping.lookupOrDefault(value).getType());
+  }
+  Val getWide(mlir::Value value);
+  Val getMask() {
+    return mask.isNull() ? e.integer(getWideType(e.getI1Type()), 1) : mask;
+  }
+  llvm::MaybeAlign getAlignment(mlir::VectorType type) const;
+
+  Emitter &e;
+  WidenOptions options;
+  Val mask;
+  mlir::IRMapping mapping;
+  /// Under a condition, it may be that no lane runs.
+  bool isConditional = false;
+};
 
 } // namespace ingot
 

@@ -61,9 +61,13 @@ static double getEpsilon(Type real) {
 static Val areFinite(const States &states) {
   // Zero times a finite number is zero, and times any other is NaN. That takes
   // one multiply-add for each state, and one comparison in all.
-  Val sum = 0 * states.front();
-  for (Val state : llvm::drop_begin(states))
-    sum = 0 * state + sum;
+  Val zero =
+      states.front().getEmitter().real(states.front().getElementType(), 0);
+  Val sum;
+  for (Val state : states) {
+    Val term = sumElements(array::apply(Function::Multiply, {zero, state}));
+    sum = sum.isNull() ? term : term + sum;
+  }
   return equal(sum, 0);
 }
 

@@ -4,6 +4,8 @@
 
 #include "dialects/array/Functions.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 using namespace mlir;
 using ingot::array::Function;
 
@@ -20,6 +22,26 @@ States advance(const States &y, Val h, const States &slope) {
   for (auto [sum, start] : llvm::zip_equal(result, y))
     sum = array::apply(Function::Add, {sum, start});
   return result;
+}
+
+Val sumElements(Val state) {
+  auto type = dyn_cast<RankedTensorType>(state.getType());
+  if (!type)
+    return state;
+  Emitter &e = state.getEmitter();
+  return e.load(
+      e.make<array::ReduceOp>(array::Reduction::Sum, state,
+                              llvm::to_vector(llvm::seq(type.getRank()))),
+      {});
+}
+
+Val countElements(Val state) {
+  Emitter &e = state.getEmitter();
+  Val count = e.index(1);
+  if (isa<TensorType>(state.getType()))
+    for (OpFoldResult size : tensor::getMixedSizes(e, e.getLoc(), state))
+      count = e.index(size) * count;
+  return count;
 }
 
 States RungeKuttaStep::combine(States start, ArrayRef<double> weights,

@@ -18,6 +18,10 @@ using RightHandSide = llvm::function_ref<States(Val time, const States &)>;
 /// `y + h * slope`.
 States advance(const States &y, Val h, const States &slope);
 
+/// The sum of a state's elements, as a scalar, and how many there are.
+Val sumElements(Val state);
+Val countElements(Val state);
+
 /// Emits the stages of a step of size `h` from (`t`, `y`), where the derivative
 /// is `slope`. A stage that nothing asks for is dead code.
 class RungeKuttaStep {

@@ -44,15 +44,25 @@ StepControl::StepControl(int order, Val rtol, Val atol)
 
 Val StepControl::meanSquare(const States &values, const States &start,
                             const States &end) const {
-  Type f32 = rtol.getEmitter().getF32Type();
+  using array::apply;
+  Emitter &e = rtol.getEmitter();
   Val sum;
+  Val count = e.index(0);
   for (auto [value, a, b] : llvm::zip_equal(values, start, end)) {
+    Val size = apply(Function::Fmax,
+                     {apply(Function::Abs, {a}), apply(Function::Abs, {b})});
     Val tolerance =
-        rtol * array::apply(Function::Fmax, {abs(a), abs(b)}) + atol;
-    Val ratio = roughly<arith::DivFOp>(value, tolerance).to(f32);
-    sum = sum.isNull() ? ratio * ratio : ratio * ratio + sum;
+        apply(Function::Add, {apply(Function::Multiply, {rtol, size}), atol});
+    // An array's division hides behind its memory traffic, so it can be exact.
+    Val ratio = array::convert(isa<TensorType>(value.getType())
+                                   ? apply(Function::Divide, {value, tolerance})
+                                   : roughly<arith::DivFOp>(value, tolerance),
+                               e.getF32Type());
+    Val squares = sumElements(apply(Function::Multiply, {ratio, ratio}));
+    sum = sum.isNull() ? squares : squares + sum;
+    count = countElements(value) + count;
   }
-  return sum * (1.0 / static_cast<double>(values.size()));
+  return sum * (1 / count.to(sum.getType()));
 }
 
 Val StepControl::chooseFirstStep(RightHandSide rhs, Val t, Val span,

@@ -3,6 +3,7 @@
 #include "passes/support/Cleanup.h"
 
 #include "dialects/fuse/FuseOps.h"
+#include "dialects/host/HostOps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Dominance.h"
@@ -47,9 +48,10 @@ void ingot::hoistPrologue(Block &block) {
   DenseSet<Operation *> staying;
   for (Operation &op : llvm::make_early_inc_range(
            llvm::make_range(first->getIterator(), std::prev(block.end())))) {
-    bool touchesElements =
-        isa<fuse::MapOp>(op) || hasEffect<MemoryEffects::Read>(&op);
-    if (!touchesElements && usesOnly(&op, [&](Value value) {
+    bool isPrologue =
+        isa<host::RequireOp, host::OutputOp, memref::AllocOp>(op) ||
+        (isMemoryEffectFree(&op) && !isa<fuse::MapOp>(op));
+    if (isPrologue && usesOnly(&op, [&](Value value) {
           return !staying.contains(value.getDefiningOp());
         }))
       op.moveBefore(first);

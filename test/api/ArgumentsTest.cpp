@@ -103,6 +103,9 @@ TEST_P(Arguments, WrongOnesAreNamed) {
               failsWith(INGOT_ERROR_DATA, "must be an array"));
   EXPECT_THAT([&] { kernel(ingot::Array(), 1); },
               failsWith(INGOT_ERROR_DATA, "empty handle"));
+  const float *constant = getData(x);
+  EXPECT_THAT([&] { kernel(ingot::view(constant, {2}), 1); },
+              failsWith(INGOT_ERROR_DATA, "read-only"));
   EXPECT_THAT([&] { kernel(x, 1.5); }, failsWith(INGOT_ERROR_DATA, "'step'"));
   EXPECT_THAT([&] { kernel(x, "one"); }, failsWith(INGOT_ERROR_DATA, "'step'"));
 }

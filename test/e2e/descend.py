@@ -47,6 +47,13 @@ market = Path(sys.argv[1] + ".mtx")
 scipy.io.mmwrite(market, sp.coo_array(uneven))
 check(market, uneven)
 
+# A narrower U is still updated in place, with no wide copy of it.
+for narrow in [np.float32, np.float16]:
+    U = rng.random(uneven.shape).astype(narrow)
+    got = run(DESCEND, U=U, G=market, lr=0.25)
+    same(got["U"], (U - 0.25 * uneven).astype(narrow))
+    assert got.launches == 1
+
 # Only the entries are touched, even by a NaN, and no other zero changes sign.
 G = sp.csr_array(np.array([[2.0, 0, 0]]))
 U = np.array([[1.0, -0.0, 5]])

@@ -42,6 +42,8 @@ for dtype in [np.float32, np.float64]:
     check("sinc", [x[abs(x) < 9]], atol=4 * info.eps)
     check(f"{EXACT_PAIRS} {COMPARING} nextafter heaviside", pairs(x[:40]))
     check("copysign", pairs(edges[:-1]))
+    check("isclose", pairs(np.append(edges, dtype(1 + 1e-6))))
+    check("nan_to_num", [x])
     # Which of two zeros is the smaller is not defined.
     check("minimum maximum fmin fmax", pairs(edges), atol=1e-320)
     check("power arctan2 hypot", pairs(x[:40]), ulps=6)

@@ -77,3 +77,5 @@ fails(
     "kernel k(u, n, out y) { y = u + n }", "300 does not fit u8", u=arrays["u"], n=300
 )
 fails("kernel k(i, n, out y) { y = i ^ n }", "to the power -1", i=arrays["i"], n=-1)
+fails("kernel k(n, out y) { y = full(2, n, u8) }", "300 does not fit u8", n=300)
+same(evaluate(["u + [300, 1, 2]"], u=arrays["u"])[0], np.array([301, 3, 5]))

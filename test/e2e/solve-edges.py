@@ -86,3 +86,6 @@ assert_allclose(u, 3.5 + 2, rtol=1e-7)
 
 source = MODELS + "kernel k(r, out y) { y = solve(decay(), 0, 1, rtol = r).final.y }"
 fails(source, "rtol must be finite, and not negative", r=-1)
+
+source = "ode m { param a; state x = 1; x' = 2^i32(a) }"
+assert_allclose(evaluate(["solve(m(a = a), 0, 1).final.x"], source, a=3.0)[0], 9)

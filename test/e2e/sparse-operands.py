@@ -60,3 +60,13 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
 
 fails("kernel k(S, out C) { C = 2 * S }", "convert with dense(...)", S=kind(S))
 fails("kernel k(inout S) { S *= 2 }", "writes only dense arrays", S=kind(S))
+
+# A size is no literal, even where the kernel is specialised on its being 1.
+for n in [1, 2]:
+    source = "kernel k(S, x: f64[N], out y) { y = S^N * inf }"
+    same(run(source, S=kind([[2.0, 0]]), x=np.ones(n))["y"], [[inf, nan]])
+
+U = whole((41, 41))
+got = run("kernel k(inout U, S, out y) { y = 2 * (U + S) }", U=U, S=kind(S))
+same(got["U"], U)
+same(got["y"], 2 * (U + S))

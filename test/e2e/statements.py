@@ -80,3 +80,28 @@ same(got["e"], y * len(y))
 assert got.launches == 1
 got = run(FUNCTIONS, x=x, y=y + 1, mode='"angle"')
 same(got["r"], np.full_like(y, np.arctan2(4, 3)), ulps=4)
+
+# What is done to a copy, or undone, leaves an `inout` array as it was.
+changed = 2 * np.r_[9, x[1:]]
+for body in ["var b = x; b[0] = 9; y = 2 * b", "let b = x; x[0] = 9; y = 2 * x; x = b"]:
+    got = run(f"kernel k(inout x, out y) {{ {body} }}", x=x)
+    same(got["x"], x)
+    same(got["y"], changed)
+
+# An `inout` argument goes back to where it came from.
+got = run(
+    """fn take(inout i, inout slot) { slot = 7; i += 1 }
+    kernel k(inout x) { var i = 0; take(i, x[i]); take(i, x[i]) }""",
+    x=np.zeros(3),
+)
+same(got["x"], [7.0, 7, 0])
+
+# Only the side that is chosen can fail.
+source = """kernel k(x: f64[N], i, out a, out b, out c) {
+  a = where(i < N, x[i], -1)
+  b = if N > 3 { x[3] } else { -1 }
+  c = if i >= 0 { 2^i } else { 0 }
+}"""
+for values, i, expected in [([], 0, (-1, -1, 1)), ([5, 6, 7, 8], -2, (7, 8, 0))]:
+    got = run(source, x=np.array(values, float), i=i)
+    assert (got["a"], got["b"], got["c"]) == expected

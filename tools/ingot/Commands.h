@@ -37,7 +37,8 @@ struct RunOptions {
 struct CompileOptions {
   KernelOptions kernel;
   TargetOptions target;
-  std::string stage = "ptx";
+  /// If empty, the output's extension decides.
+  std::string stage;
   std::string output = "-";
 };
 

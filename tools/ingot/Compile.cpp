@@ -9,6 +9,16 @@
 
 namespace ingot::driver {
 
+static std::string chooseStage(const CompileOptions &options) {
+  if (!options.stage.empty())
+    return options.stage;
+  for (auto [extension, stage] :
+       {std::pair(".mlir", "ir"), {".ll", "llvm"}, {".cubin", "cubin"}})
+    if (options.output.ends_with(extension))
+      return stage;
+  return "ptx";
+}
+
 void compileKernel(const CompileOptions &options) {
   bool toFile = options.output != "-";
   if (options.output.empty())
@@ -19,7 +29,7 @@ void compileKernel(const CompileOptions &options) {
     failUsage("a cubin is binary; write it to a file with -o FILE");
 
   std::string code =
-      TargetedKernel(options.kernel, options.target).emit(options.stage);
+      TargetedKernel(options.kernel, options.target).emit(chooseStage(options));
   if (!toFile) {
     std::cout << code;
     return;

@@ -121,7 +121,8 @@ Examples:
   addKernelOptions(command, options.kernel);
   command
       .add_option("--emit", options.stage,
-                  "ir, fused, gpu, llvm, ptx (the default) or cubin")
+                  "ir, fused, gpu, llvm, ptx or cubin; by default, as -o's "
+                  "extension suggests, or ptx")
       ->option_text("STAGE");
   addTargetOptions(command, options.target);
   command

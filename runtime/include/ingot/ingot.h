@@ -129,6 +129,8 @@ typedef struct ingot_layout {
   ingot_format format;
   ingot_dtype dtype;
   int32_t rank;
+  /* If not 0, a view is refused as an `out` or `inout` argument. */
+  int32_t is_read_only;
   int64_t shape[INGOT_MAX_RANK];
   /* Dense only. In elements; may be zero or negative. */
   int64_t strides[INGOT_MAX_RANK];

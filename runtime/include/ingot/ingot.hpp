@@ -157,6 +157,7 @@ ingot_layout make_layout(ingot_format format, const Extents &shape, T *data) {
   layout.rank = static_cast<int32_t>(shape.values.size());
   std::ranges::copy(shape.values, layout.shape);
   layout.data = const_cast<Stored *>(data);
+  layout.is_read_only = std::is_const_v<T>;
   return layout;
 }
 
@@ -393,7 +394,7 @@ private:
 
 // Views wrap memory that you own, on the device that the kernel runs on. Keep
 // it alive until the calls that use it have finished. A view of const memory
-// must not be an `out` or `inout` argument.
+// is refused as an `out` or `inout` argument.
 
 /// Row-major.
 template <detail::Element T> Array view(T *data, const detail::Extents &shape) {

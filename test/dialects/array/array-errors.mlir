@@ -68,17 +68,17 @@ func.func @predicate(%x: tensor<4xf32>) {
 
 // -----
 
-func.func @stays_sparse(%x: tensor<4x4xf32, #array.stored<csr, i32, i32>>) {
+func.func @result_has_no_format(%x: tensor<4x4xf32, #array.stored<csr, i32, i32>>) {
   // expected-error @below {{must have a #array.sparse result}}
-  %0 = array.apply negative(%x) : (tensor<4x4xf32, #array.stored<csr, i32, i32>>) -> tensor<4x4xf32>
+  %0 = array.apply negative(%x) : (tensor<4x4xf32, #array.stored<csr, i32, i32>>) -> tensor<4x4xf32, #array.stored<csr, i32, i32>>
   return
 }
 
 // -----
 
-func.func @becomes_dense(%x: tensor<4x4xf32, #array.stored<csr, i32, i32>>) {
+func.func @sparse_from_dense(%x: tensor<4x4xf32>) {
   // expected-error @below {{must have a dense result}}
-  %0 = array.apply cos(%x) : (tensor<4x4xf32, #array.stored<csr, i32, i32>>) -> tensor<4x4xf32, #array.sparse>
+  %0 = array.apply negative(%x) : (tensor<4x4xf32>) -> tensor<4x4xf32, #array.sparse>
   return
 }
 
@@ -208,5 +208,21 @@ func.func @unpack_dense(%x: tensor<4xf32>) {
 func.func @unpack_width(%x: tensor<4x4xf32, #array.stored<csr, i32, i32>>) {
   // expected-error @below {{results do not match the operand's encoding}}
   %0:3 = array.unpack %x : tensor<4x4xf32, #array.stored<csr, i32, i32>> to tensor<?xi64>, tensor<?xi32>, tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @reduce_axes(%x: tensor<4x4xf32>) {
+  // expected-error @below {{expects axes that are in range and ascend}}
+  %0 = array.reduce sum %x axes [1, 0] : tensor<4x4xf32> to tensor<f32>
+  return
+}
+
+// -----
+
+func.func @reduce_result(%x: tensor<4x3xf32>) {
+  // expected-error @below {{must have a result of 'tensor<3xi64>'}}
+  %0 = array.reduce argmax %x axes [0] : tensor<4x3xf32> to tensor<3xf32>
   return
 }

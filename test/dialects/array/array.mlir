@@ -1,6 +1,7 @@
 // The array dialect prints and parses back.
 
 // RUN: ingot-opt %s | ingot-opt | FileCheck %s
+// RUN: ingot-opt %s --mlir-print-op-generic | ingot-opt | FileCheck %s
 
 // CHECK-LABEL: func @apply
 func.func @apply(%a: f32, %x: tensor<?xf32>) {
@@ -59,5 +60,14 @@ func.func @sparse(%a: !csr, %b: tensor<2x3xf64, #array.stored<csc, i32, i32>>,
   %2 = array.convert %a : !csr to tensor<?x?xf32>
   // CHECK: array.unpack %arg0 : {{.*}} to tensor<?xi64>, tensor<?xi32>, tensor<?xf32>
   %3:3 = array.unpack %a : !csr to tensor<?xi64>, tensor<?xi32>, tensor<?xf32>
+  return
+}
+
+// CHECK-LABEL: func @reduce
+// CHECK: array.reduce argmin %{{.*}} axes [0, 2] : tensor<?x3x?xf32> to tensor<3xi64>
+// CHECK: array.extent %{{.*}}
+func.func @reduce(%x: tensor<?x3x?xf32>, %n: index) {
+  %0 = array.reduce argmin %x axes [0, 2] : tensor<?x3x?xf32> to tensor<3xi64>
+  %1 = array.extent %n
   return
 }

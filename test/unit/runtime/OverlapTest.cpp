@@ -69,6 +69,7 @@ TEST(OverlapTest, IsExactOnSlicesOfHugeArrays) {
     return ingot_layout{INGOT_DENSE,
                         INGOT_F32,
                         2,
+                        /*is_read_only=*/0,
                         {rows, columns},
                         {rowStride, columnStride},
                         reinterpret_cast<void *>(Base + 4 * offset)};

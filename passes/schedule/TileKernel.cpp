@@ -1,0 +1,179 @@
+//===- TileKernel.cpp - Transposing operands through shared memory --------===//
+//
+// In `x + z.T`, no order of the points is adjacent in both arrays. So a block
+// takes a square tile of the two axes. It first reads the transposed operands
+// in their own order into shared memory, and then computes the tile in the
+// order of the others. Tiles pay only if both axes fill a good part of one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/schedule/Outline.h"
+#include "passes/schedule/Sweep.h"
+#include "passes/schedule/Variants.h"
+#include "passes/schedule/Widen.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace ingot;
+
+constexpr int32_t BlockSize = 256;
+constexpr int64_t ShortestAxis = 24;
+/// The bytes of one point that a tile of 64 x 64, or of 32 x 32, may stage and
+/// still fit the 48 KiB that any GPU gives a block.
+constexpr int64_t LargeTileBytes = 8;
+constexpr int64_t SmallTileBytes = 40;
+
+namespace {
+class TileKernel final : public Variant {
+public:
+  TileKernel(const Job &job, size_t axis, unsigned lanes);
+
+  Summary summarize() const override {
+    return {lanes > 1 ? "tiles" : "scalar_tiles",
+            std::string("a transposed operand's columns are contiguous") +
+                (lanes > 1 ? " and aligned" : ""),
+            lanes};
+  }
+  Val emitGuard() override;
+  Modules emitLaunches(StringRef symbol) override;
+
+private:
+  /// Visits this thread's groups of a tile: a line, and a position along it.
+  void forEachGroup(function_ref<void(Val line, Val position)> body);
+  /// Lines are padded, so that those of a warp fall in different banks.
+  Val getSlot(Val column, Val row) const { return column * (side + 1) + row; }
+  void stage(const LinearAccess &access, Val tile, const Vals &corner);
+  void compute(ArrayRef<Val> tiles, const Vals &corner);
+
+  /// The axes along which the transposed operands, and the others, are
+  /// adjacent.
+  size_t down, across;
+  unsigned lanes;
+  SmallVector<Operation *> loads;
+  int64_t side;
+};
+} // namespace
+
+SmallVector<Operation *> ingot::findTransposedLoads(const FlatMap &map,
+                                                    size_t axis) {
+  SmallVector<Operation *> loads;
+  int64_t bytes = 0;
+  for (auto &[op, access] : map.linearAccesses)
+    if (isa<memref::LoadOp>(op) && access.adjacentAxis == axis &&
+        access.variesAlong(map.extents.size() - 1) &&
+        (bytes += access.elementBytes) <= SmallTileBytes)
+      loads.push_back(op);
+  return loads;
+}
+
+TileKernel::TileKernel(const Job &job, size_t axis, unsigned lanes)
+    : Variant(job), down(axis), across(map.extents.size() - 1), lanes(lanes),
+      loads(findTransposedLoads(map, axis)) {
+  int64_t bytes = 0;
+  for (Operation *load : loads)
+    bytes += map.find(load)->elementBytes;
+  side = bytes <= LargeTileBytes ? 64 : 32;
+  // Every thread has at least one group.
+  this->lanes = std::min<unsigned>(lanes, side * side / BlockSize);
+}
+
+Val TileKernel::emitGuard() {
+  Val holds = e.boolean(true);
+  for (size_t axis : {down, across})
+    holds = (map.extents[axis] >= ShortestAxis) &
+            equal(map.extents[axis] % int64_t{lanes}, 0) & holds;
+  for (auto &[op, access] : map.linearAccesses)
+    if (llvm::is_contained(loads, op) ||
+        (lanes > 1 && access.adjacentAxis == across))
+      holds = access.isVector(*access.adjacentAxis, lanes,
+                              /*mustAlign=*/lanes > 1) &
+              holds;
+  return holds;
+}
+
+void TileKernel::forEachGroup(function_ref<void(Val, Val)> body) {
+  Val thread = e.make<gpu::ThreadIdOp>(gpu::Dimension::x);
+  int64_t groupsPerLine = side / lanes;
+  Val position = (thread & (groupsPerLine - 1)) * int64_t{lanes};
+  Val line = thread >> int64_t{llvm::Log2_64(groupsPerLine)};
+  for (int64_t first = 0; first < side; first += BlockSize / groupsPerLine)
+    body(line + first, position);
+}
+
+void TileKernel::stage(const LinearAccess &access, Val tile,
+                       const Vals &corner) {
+  forEachGroup([&](Val column, Val row) {
+    // Past the edge it reads the last elements again, so that no load waits for
+    // a branch.
+    Vals index = corner;
+    index[down] =
+        minimum(corner[down] + row, map.extents[down] - int64_t{lanes});
+    index[across] = minimum(corner[across] + column, map.extents[across] - 1);
+    Value address = access.getAddress(index);
+    Val elements = e.make<vector::LoadOp>(
+        VectorType::get(lanes, tile.getElementType()), access.buffer,
+        ValueRange(address), /*nontemporal=*/false,
+        llvm::Align(lanes * access.elementBytes));
+    for (int64_t lane = 0; lane < lanes; ++lane)
+      memref::StoreOp::create(e,
+                              e.make<vector::ExtractOp>(elements, lane).get(),
+                              tile.get(), getSlot(column, row + lane).get());
+  });
+}
+
+void TileKernel::compute(ArrayRef<Val> tiles, const Vals &corner) {
+  forEachGroup([&](Val row, Val column) {
+    Vals first = corner;
+    first[down] = corner[down] + row;
+    first[across] = corner[across] + column;
+    auto getAdjacentStart = [&](Operation *op) {
+      const LinearAccess *access = map.find(op);
+      return access && access->adjacentAxis == across
+                 ? access->getAddress(first)
+                 : Val();
+    };
+    e.ifThen(
+        (first[down] < map.extents[down]) &
+            (first[across] < map.extents[across]),
+        [&] {
+          Widener widener(e, {lanes, {}, getAdjacentStart, /*isAligned=*/true});
+          for (auto [load, tile] : llvm::zip_equal(loads, tiles)) {
+            Vals elements;
+            for (int64_t lane = 0; lane < lanes; ++lane)
+              elements.push_back(e.load(tile, {getSlot(column + lane, row)}));
+            widener.bind(load->getResults(), joinLanes(elements));
+          }
+          Vals point = first;
+          point[across] = spreadLanes(first[across], lanes);
+          widener.emit(map.getBody(), point);
+        });
+  });
+}
+
+Variant::Modules TileKernel::emitLaunches(StringRef symbol) {
+  Vals counts = map.extents;
+  for (size_t axis : {down, across})
+    counts[axis] = ceilDiv(counts[axis], side);
+  Sweep sweep(e, counts, 1);
+  return {emitLaunch(e, symbol, sweep.getGroupCount(), BlockSize, [&] {
+    Sweep::Group group =
+        sweep.locate(e.make<gpu::BlockIdOp>(gpu::Dimension::x));
+    Vals corner = sweep.getPoint(group, group.first);
+    for (size_t axis : {down, across})
+      corner[axis] = corner[axis] * side;
+    Vals tiles;
+    for (Operation *load : loads) {
+      tiles.push_back(
+          allocateShared(e, side * (side + 1), load->getResult(0).getType()));
+      stage(*map.find(load), tiles.back(), corner);
+    }
+    gpu::BarrierOp::create(e);
+    compute(tiles, corner);
+  })};
+}
+
+std::unique_ptr<Variant> ingot::makeTileKernel(const Job &job, size_t axis,
+                                               unsigned lanes) {
+  return std::make_unique<TileKernel>(job, axis, lanes);
+}
