@@ -31,6 +31,7 @@ struct LaunchReport {
   std::string space, apart;
   std::set<unsigned> lines;
   std::vector<std::string> reads, writes;
+  size_t reductions = 0;
   /// Counts the accesses that differ from each point to every other.
   int64_t bytesPerPoint = 0;
   std::vector<VariantReport> variants;
@@ -39,6 +40,8 @@ struct LaunchReport {
 struct Report {
   std::string kernel, target;
   std::vector<LaunchReport> launches;
+  /// Without arguments, that of the variants which take a single launch.
+  int64_t launchCount = 0;
   /// Unknown if it depends on sizes that were not given.
   std::optional<int64_t> workspaceBytes;
 };
@@ -81,6 +84,7 @@ static LaunchReport describe(fuse::MapOp map,
                              ArrayRef<host::ParameterAttr> parameters) {
   LaunchReport launch;
   launch.apart = map.getApart().value_or("");
+  launch.reductions = llvm::range_size(map.getBody()->getOps<fuse::ReduceOp>());
   auto addOnce = [&](std::vector<std::string> &names, Value buffer) {
     if (std::string name = nameBuffer(buffer, parameters);
         !llvm::is_contained(names, name))
@@ -88,7 +92,8 @@ static LaunchReport describe(fuse::MapOp map,
   };
   auto addAccess = [&](auto access, std::vector<std::string> &names) {
     addOnce(names, access.getMemRef());
-    if (variesAlongEveryAxis(map, access.getIndices()))
+    if (variesAlongEveryAxis(map, access.getIndices()) &&
+        !access->template getParentOfType<fuse::ReduceOp>())
       launch.bytesPerPoint += llvm::divideCeilSigned(
           int64_t{access.getMemRefType().getElementTypeBitWidth()}, 8);
   };
@@ -135,7 +140,7 @@ static llvm::StringMap<Assembly::Usage> measureUsage(Compilation &compilation) {
 static Report makeReport(Compilation &compilation,
                          std::optional<ArrayRef<ingot_value>> arguments) {
   Report report{
-      compilation.getName().str(), compilation.getTarget().getName(), {}, 0};
+      compilation.getName().str(), compilation.getTarget().getName(), {}, 0, 0};
   compilation.advanceTo(Stage::Planned).walk([&](Operation *op) {
     if (auto map = dyn_cast<fuse::MapOp>(op))
       report.launches.push_back(describe(map, compilation.getParameters()));
@@ -147,9 +152,11 @@ static Report makeReport(Compilation &compilation,
   auto variants = llvm::to_vector(
       compilation.advanceTo(Stage::Gpu).getOps<gpu::GPUModuleOp>());
   rt::CallPlan plan;
+  report.launchCount = std::ssize(report.launches);
   if (arguments) {
     plan = rt::planCall(compilation.load(), *arguments);
     report.workspaceBytes = plan.workspaceBytes;
+    report.launchCount = std::ssize(plan.launches);
   }
   for (auto [index, module] : llvm::enumerate(variants)) {
     VariantReport variant{
@@ -197,6 +204,7 @@ static std::string printJson(const Report &report) {
         {"reads", launch.reads},
         {"writes", launch.writes},
         {"bytes_per_point", launch.bytesPerPoint},
+        {"reductions", launch.reductions},
         {"variants", json::Array(llvm::map_range(launch.variants, toJson))}};
     if (!launch.apart.empty())
       object["not_fused_because"] = launch.apart;
@@ -206,7 +214,7 @@ static std::string printJson(const Report &report) {
       "{0:2}\n",
       json::Value(json::Object{{"kernel", report.kernel},
                                {"target", report.target},
-                               {"launches", report.launches.size()},
+                               {"launches", report.launchCount},
                                {"workspace_bytes", report.workspaceBytes},
                                {"details", std::move(details)}}));
 }
@@ -234,7 +242,7 @@ static std::string printProse(const Report &report) {
   std::string text;
   llvm::raw_string_ostream out(text);
   out << report.kernel << " on " << report.target << ": "
-      << count(std::ssize(report.launches), "launch", "launches") << ", ";
+      << count(report.launchCount, "launch", "launches") << ", ";
   if (!report.workspaceBytes)
     out << "workspace that depends on the arguments' sizes\n";
   else if (*report.workspaceBytes == 0)
@@ -251,7 +259,11 @@ static std::string printProse(const Report &report) {
     llvm::interleaveComma(launch.lines, out);
     out << "\n  reads " << list(launch.reads) << "; writes "
         << list(launch.writes) << "; moves " << launch.bytesPerPoint
-        << " bytes a point\n";
+        << " bytes a point";
+    if (launch.reductions != 0)
+      out << ", besides the terms of "
+          << count(launch.reductions, "reduction", "reductions");
+    out << '\n';
     if (!launch.apart.empty())
       out << "  not fused with "
           << (index == 0 ? "the next launch" : "the launch before") << ": "

@@ -1,7 +1,19 @@
+# The standard library is embedded, so that there is nothing to find at run time.
+set(entries "")
+foreach(name optim)
+  set(path "${CMAKE_CURRENT_SOURCE_DIR}/library/${name}.ing")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  file(READ "${path}" text)
+  string(APPEND entries "{\"${name}\", R\"ingot(${text})ingot\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/frontend/Library.inc"
+  CONTENT "@entries@" @ONLY)
+
 ingot_add_mlir_library(IngotFrontend
   SOURCES
     Diagnostics.cpp
     Frontend.cpp
+    Imports.cpp
     Source.cpp
     semantics/ArrayBuilder.cpp
     semantics/Builtins.cpp

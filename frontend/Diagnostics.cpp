@@ -24,12 +24,11 @@ std::string DiagnosticLog::format(Location location, StringRef severity,
   if (!place)
     return source.getName().str() + tail;
   StringRef file = place.getFilename();
+  const Source *found = source.find(file);
   return (file + ":" + Twine(place.getLine()) + ":" + Twine(place.getColumn()) +
           tail)
              .str() +
-         (file == source.getName()
-              ? source.quote(place.getLine(), place.getColumn())
-              : "");
+         (found ? found->quote(place.getLine(), place.getColumn()) : "");
 }
 
 void DiagnosticLog::add(Diagnostic &diagnostic) {

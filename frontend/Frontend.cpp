@@ -3,6 +3,7 @@
 #include "frontend/Frontend.h"
 
 #include "dialects/ode/OdeOps.h"
+#include "frontend/Imports.h"
 #include "frontend/semantics/Translator.h"
 #include "frontend/syntax/Parser.h"
 
@@ -56,20 +57,16 @@ static LogicalResult checkNamesDiffer(const ast::Module &program) {
   return failure(hasFailed);
 }
 
-FailureOr<ast::Module> frontend::parseProgram(MLIRContext *context,
-                                              const Source &source) {
-  FailureOr<ast::Module> program = Parser(context, source).parseModule();
-  if (failed(program))
-    return failure();
-  bool isValid = succeeded(checkNamesDiffer(*program));
+static LogicalResult checkModule(const ast::Module &module) {
+  bool isValid = succeeded(checkNamesDiffer(module));
   auto check = [&](const ast::Identifier &name,
                    function_ref<void(Translator &)> body) {
-    isValid &= static_cast<bool>(translate(*program, name.location, body));
+    isValid &= static_cast<bool>(translate(module, name.location, body));
   };
-  for (const ast::Model &model : program->models)
+  for (const ast::Model &model : module.models)
     check(model.name,
           [&](Translator &translator) { translator.checkModel(model); });
-  for (const ast::Function &function : program->functions)
+  for (const ast::Function &function : module.functions)
     check(function.name, [&](Translator &translator) {
       if (function.isKernel)
         translator.translateKernel(
@@ -78,9 +75,12 @@ FailureOr<ast::Module> frontend::parseProgram(MLIRContext *context,
       else
         translator.checkFunction(function);
     });
-  if (!isValid)
-    return failure();
-  return program;
+  return success(isValid);
+}
+
+FailureOr<ast::Module> frontend::parseProgram(MLIRContext *context,
+                                              Source &source) {
+  return loadModule(context, source, checkModule);
 }
 
 OwningOpRef<ModuleOp> frontend::specialize(const ast::Module &program,

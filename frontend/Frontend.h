@@ -14,9 +14,10 @@
 
 namespace ingot::frontend {
 
-/// Parses `source`, and checks all that does not depend on arguments.
+/// Parses `source` and what it imports, and checks all that does not depend on
+/// arguments.
 mlir::FailureOr<ast::Module> parseProgram(mlir::MLIRContext *context,
-                                          const Source &source);
+                                          Source &source);
 
 /// The IR of one kernel of a checked `program`, or null. Every input must have
 /// a type, an argument or a default.

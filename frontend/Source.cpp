@@ -18,6 +18,18 @@ Source::Source(std::string name, StringRef contents) : name(std::move(name)) {
       lineStarts.push_back(i + 1);
 }
 
+const Source &Source::addImport(std::string file, StringRef contents) {
+  return *imports.emplace_back(
+      std::make_unique<Source>(std::move(file), contents));
+}
+
+const Source *Source::find(StringRef file) const {
+  for (const std::unique_ptr<Source> &imported : imports)
+    if (imported->name == file)
+      return imported.get();
+  return file == name ? this : nullptr;
+}
+
 Location Source::getLocation(MLIRContext *context, size_t offset) const {
   size_t line = llvm::upper_bound(lineStarts, offset) - lineStarts.begin();
   size_t column = llvm::count_if(getText().slice(lineStarts[line - 1], offset),

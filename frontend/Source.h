@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Location.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -25,10 +26,16 @@ public:
   /// if there is no such line.
   std::string quote(size_t line, size_t column) const;
 
+  /// Keeps a file that this one imports, directly or not, for diagnostics.
+  const Source &addImport(std::string name, llvm::StringRef text);
+  /// This source or one of its imports, or null.
+  const Source *find(llvm::StringRef file) const;
+
 private:
   std::string name;
   std::string text;
   std::vector<size_t> lineStarts;
+  std::vector<std::unique_ptr<Source>> imports;
 };
 
 } // namespace ingot::frontend

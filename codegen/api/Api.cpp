@@ -33,12 +33,12 @@ getArguments(const ingot_kernel *kernel, const ingot_argument *arguments,
 }
 
 ingot_error *ingot_compile(const char *source, size_t size,
-                           const char *file_name, ingot_device *device,
+                           const char *fileName, ingot_device *device,
                            ingot_program **program) {
   return guard([&] {
     requireNonNull(source, "source");
     requireNonNull(program, "program");
-    *program = new ingot_program(file_name ? file_name : "<source>",
+    *program = new ingot_program(fileName ? fileName : "<source>",
                                  {source, size}, device);
   });
 }
@@ -135,7 +135,7 @@ ingot_error *ingot_kernel_emit(ingot_kernel *kernel, const char *stage,
   });
 }
 
-ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int as_json,
+ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int asJson,
                                   const char *target,
                                   const ingot_argument *arguments, size_t count,
                                   ingot_text *text) {
@@ -143,7 +143,7 @@ ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int as_json,
     llvm::ArrayRef<ingot_argument> given =
         getArguments(kernel, arguments, count);
     requireNonNull(text, "text");
-    *text = rt::makeText(kernel->kernel->explain(as_json != 0, target, given));
+    *text = rt::makeText(kernel->kernel->explain(asJson != 0, target, given));
   });
 }
 

@@ -240,16 +240,18 @@ void Kernel::quotingErrors(function_ref<void()> step) const {
   try {
     step();
   } catch (const rt::Error &error) {
-    StringRef rest = error.what();
+    // A failed check's message starts with its place, which is compiled in.
+    auto [place, message] = StringRef(error.what()).split(": error: ");
+    auto [fileAndLine, columnText] = place.rsplit(':');
+    auto [file, lineText] = fileAndLine.rsplit(':');
+    const frontend::Source *source = session.source.find(file);
     size_t line = 0;
     size_t column = 0;
-    if (error.getKind() != INGOT_ERROR_DATA ||
-        !rest.consume_front(session.source.getName()) ||
-        !rest.consume_front(":") || rest.consumeInteger(10, line) ||
-        !rest.consume_front(":") || rest.consumeInteger(10, column))
+    if (error.getKind() != INGOT_ERROR_DATA || !source ||
+        lineText.getAsInteger(10, line) || columnText.getAsInteger(10, column))
       throw;
     std::string quoted =
-        rt::concat(error.what(), "\n", session.source.quote(line, column));
+        rt::concat(error.what(), "\n", source->quote(line, column));
     rt::fail(INGOT_ERROR_DATA, StringRef(quoted).rtrim());
   }
 }

@@ -59,7 +59,8 @@ def Fuse_MapOp : Fuse_Op<"map", [
     Variadic<AnyRankedTensor>:$updates,
     // Why the op is not fused with the one before it, for `ingot explain`.
     OptionalAttr<StrAttr>:$apart);
-  let results = (outs Variadic<AnyRankedTensor>:$results);
+  // Each result is storage of its own, which CSE must not share with another's.
+  let results = (outs Res<Variadic<AnyRankedTensor>, "", [MemAlloc]>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     ` ` `[` $extents `]` (`over` $format^ `` `(` $pattern `:` type($pattern) `)`)?

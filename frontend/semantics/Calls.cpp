@@ -68,6 +68,60 @@ Translator::bindArguments(const ast::Call &node, ArrayRef<StringRef> parameters,
   return bound;
 }
 
+static SmallVector<StringRef> getCalleeNames(const ast::Module &module) {
+  SmallVector<StringRef> names;
+  for (const ast::Function &function : module.functions)
+    if (!function.isKernel)
+      names.push_back(function.name.text);
+  for (const ast::Model &model : module.models)
+    names.push_back(model.name.text);
+  return names;
+}
+
+FailureOr<Translator::Callee> Translator::findCallee(const ast::Call &node) {
+  auto findIn = [&](const ast::Module &scope) -> Callee {
+    for (const ast::Function &function : scope.functions)
+      if (function.name.text == node.callee && !function.isKernel)
+        return &function;
+    for (const ast::Model &model : scope.models)
+      if (model.name.text == node.callee)
+        return &model;
+    return nullptr;
+  };
+
+  if (!node.module.empty()) {
+    if (frame->names.contains(node.module))
+      return arrays.fail(
+          "values have no methods; call a function, as in sum(x) or f32(x)");
+    for (const ast::Import &imported : getModule().imports) {
+      if (imported.name != node.module)
+        continue;
+      if (Callee found = findIn(*imported.module))
+        return found;
+      return arrays.fail(
+          "'" + node.module + "' has no function '" + node.callee + "'" +
+          suggestOrList(node.callee, getCalleeNames(*imported.module),
+                        "it has"));
+    }
+    return arrays.fail("'" + node.module +
+                       "' is not imported; built-in functions need no prefix");
+  }
+
+  if (Callee own = findIn(getModule()))
+    return own;
+  Callee found;
+  for (const ast::Import &imported : getModule().imports) {
+    Callee candidate = imported.isFile ? findIn(*imported.module) : nullptr;
+    if (candidate && found && candidate != found)
+      return arrays.fail("two imported files define '" + node.callee +
+                         "'; write " + imported.name + "." + node.callee +
+                         "(...) to choose");
+    if (candidate)
+      found = candidate;
+  }
+  return found;
+}
+
 Item Translator::failUnknownFunction(const ast::Call &node) {
   StringRef name = node.callee;
   if (frame->names.contains(name)) {
@@ -76,12 +130,7 @@ Item Translator::failUnknownFunction(const ast::Call &node) {
              !alternative.empty()) {
     fail("there is no function '" + name + "': " + alternative);
   } else {
-    SmallVector<StringRef> candidates;
-    for (const ast::Function &function : module.functions)
-      if (!function.isKernel)
-        candidates.push_back(function.name.text);
-    for (const ast::Model &model : module.models)
-      candidates.push_back(model.name.text);
+    SmallVector<StringRef> candidates = getCalleeNames(getModule());
     llvm::append_range(candidates, getBuiltinNames());
     candidates.push_back("solve");
     fail("unknown function '" + name + "'" + suggest(name, candidates));
@@ -92,14 +141,16 @@ Item Translator::failUnknownFunction(const ast::Call &node) {
 }
 
 Item Translator::evaluate(const ast::Call &node) {
-  if (frame->names.contains(node.callee))
+  if (node.module.empty() && frame->names.contains(node.callee))
     return failUnknownFunction(node);
-  for (const ast::Function &function : module.functions)
-    if (function.name.text == node.callee && !function.isKernel)
-      return callFunction(function, node);
-  for (const ast::Model &model : module.models)
-    if (model.name.text == node.callee)
-      return callModel(model, node);
+  FailureOr<Callee> callee = findCallee(node);
+  if (failed(callee))
+    return {};
+  if (const auto *function =
+          dyn_cast_if_present<const ast::Function *>(*callee))
+    return callFunction(*function, node);
+  if (const auto *model = dyn_cast_if_present<const ast::Model *>(*callee))
+    return callModel(*model, node);
   if (node.callee == "solve")
     return solve(node);
 
@@ -111,7 +162,7 @@ Item Translator::evaluate(const ast::Call &node) {
     return failed(arguments) ? Item() : builtin->call(arrays, *arguments);
   }
   // A kernel cannot be called, so it hides no function of the same name.
-  if (llvm::any_of(module.functions, [&](const ast::Function &kernel) {
+  if (llvm::any_of(getModule().functions, [&](const ast::Function &kernel) {
         return kernel.name.text == node.callee;
       }))
     return fail("'" + node.callee + "' is a kernel; only a 'fn' can be called");
@@ -184,15 +235,11 @@ Item Translator::callFunction(const ast::Function &function,
                                    [](const ast::Parameter &parameter) {
                                      return StringRef(parameter.name.text);
                                    });
-  bool hasInOut =
-      llvm::any_of(function.parameters, [](const ast::Parameter &parameter) {
-        return parameter.access == Access::InOut;
-      });
   FailureOr<Arguments> arguments;
   {
     // Writing this call's results back would undo such a change.
     llvm::SaveAndRestore frozen(
-        frozenPlace, hasInOut
+        frozenPlace, function.hasInOut()
                          ? "among the arguments of a call that has them too"
                          : frozenPlace);
     arguments = bindArguments(node, names, [&](size_t slot) {
@@ -210,6 +257,7 @@ Item Translator::callFunction(const ast::Function &function,
   {
     Frame callee;
     callee.function = &function;
+    callee.home = function.home;
     callee.caller = frame;
     callee.callSite = e.getLoc();
     llvm::SaveAndRestore inCallee(frame, &callee);

@@ -54,8 +54,8 @@ Item Translator::failUnknownName(StringRef name) {
   auto isNamed = [&](const auto &declaration) {
     return declaration.name.text == name;
   };
-  if (llvm::any_of(module.functions, isNamed) ||
-      llvm::any_of(module.models, isNamed) || findBuiltin(name))
+  if (llvm::any_of(getModule().functions, isNamed) ||
+      llvm::any_of(getModule().models, isNamed) || findBuiltin(name))
     return fail("'" + name + "' must be called, as " + name + "(...)");
   auto candidates = llvm::to_vector(llvm::make_first_range(frame->names));
   llvm::append_range(candidates, getBuiltinConstantNames());

@@ -44,6 +44,7 @@ void Translator::inModel(const ast::Model &model, const Item &time,
                          function_ref<void()> body) {
   Frame own;
   own.caller = frame;
+  own.home = model.home;
   own.names.insert({"t", {time, Binding::Input, model.name.location}});
   llvm::SaveAndRestore inOwn(frame, &own);
   llvm::SaveAndRestore scalarsOnly(isInModel, true);

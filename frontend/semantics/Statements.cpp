@@ -63,18 +63,15 @@ void Translator::execute(const ast::Assignment &node) {
 }
 
 void Translator::execute(const ast::CallStatement &node) {
-  StringRef callee = std::get<ast::Call>(node.call->node).callee;
+  const auto &call = std::get<ast::Call>(node.call->node);
   Item result = evaluate(*node.call);
-  auto changesArguments = [&](const ast::Function &function) {
-    return function.name.text == callee &&
-           llvm::any_of(function.parameters,
-                        [](const ast::Parameter &parameter) {
-                          return parameter.access == host::Access::InOut;
-                        });
-  };
-  if (!result.is<Unknown>() && !result.is<NoneItem>() &&
-      llvm::none_of(module.functions, changesArguments))
-    fail("the result of '" + callee + "' is not used; assign it to something");
+  if (result.is<Unknown>() || result.is<NoneItem>())
+    return;
+  const auto *callee =
+      dyn_cast_if_present<const ast::Function *>(*findCallee(call));
+  if (!callee || !callee->hasInOut())
+    fail("the result of '" + call.callee +
+         "' is not used; assign it to something");
 }
 
 void Translator::assign(const ast::Expr &target, Update compute) {

@@ -14,6 +14,7 @@
 #include "frontend/semantics/Item.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/PointerUnion.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ingot::frontend {
@@ -56,6 +57,8 @@ private:
     /// The sizes that types name, including those of `--type`.
     llvm::StringMap<mlir::Value> sizes;
     const ast::Function *function = nullptr;
+    /// The imported module whose code this is, if any.
+    const ast::Module *home = nullptr;
     Frame *caller = nullptr;
     mlir::LocationAttr callSite;
     /// What each index last evaluated to.
@@ -109,6 +112,12 @@ private:
   Item failUnknownName(llvm::StringRef name);
 
   // Calls (Calls.cpp).
+  const ast::Module &getModule() const {
+    return frame->home ? *frame->home : module;
+  }
+  /// What a call names in the source, if it names a function or a model.
+  using Callee = llvm::PointerUnion<const ast::Function *, const ast::Model *>;
+  mlir::FailureOr<Callee> findCallee(const ast::Call &node);
   Item evaluate(const ast::Call &node);
   mlir::FailureOr<Arguments>
   bindArguments(const ast::Call &node,

@@ -52,6 +52,8 @@ struct Argument {
 };
 
 struct Call {
+  /// The `optim` of `optim.adam(...)`, or empty.
+  std::string module;
   std::string callee;
   std::vector<Argument> arguments;
 };
@@ -142,14 +144,24 @@ struct Parameter {
   ExprPtr defaultValue;
 };
 
+struct Module;
+
 /// A `kernel` or a `fn`.
 struct Function {
+  bool hasInOut() const {
+    return llvm::any_of(parameters, [](const Parameter &parameter) {
+      return parameter.access == host::Access::InOut;
+    });
+  }
+
   Identifier name;
   bool isKernel = false;
   std::vector<Parameter> parameters;
   std::vector<Statement> body;
   /// What a `fn` returns, if anything.
   ExprPtr result;
+  /// The module that it was imported from, if it was.
+  const Module *home = nullptr;
 };
 
 struct ModelMember {
@@ -166,9 +178,20 @@ struct ModelMember {
 struct Model {
   Identifier name;
   std::vector<ModelMember> members;
+  const Module *home = nullptr;
+};
+
+struct Import {
+  /// A library's name, or a file's path.
+  Identifier source;
+  bool isFile = false;
+  /// These are set when it is loaded.
+  std::string name;
+  std::shared_ptr<const Module> module;
 };
 
 struct Module {
+  std::vector<Import> imports;
   std::vector<Function> functions;
   std::vector<Model> models;
 };

@@ -241,13 +241,27 @@ bool Parser::isAtDeclaration() const {
          peek(1).kind == Token::Name && !peek(1).startsLine;
 }
 
+LogicalResult Parser::parseImport(Module &module) {
+  take();
+  Location location = getLocation();
+  bool isFile = peek().kind == Token::String;
+  if (isAtBreak() || (!isFile && peek().kind != Token::Name))
+    return failExpecting("a library's name, or a file's in quotes");
+  StringRef text = take().text;
+  module.imports.push_back(
+      {{(isFile ? text.drop_front().drop_back() : text).str(), location},
+       isFile});
+  if (!isAtBreak() && !isAt(";"))
+    return failExpecting("the end of the line");
+  return success();
+}
+
 LogicalResult Parser::parseDeclaration(Module &module) {
   if (peek().is("import"))
-    return fail(getLocation(),
-                "'import' is not supported; a program is one file");
+    return parseImport(module);
   tokens[next].startsLine = false;
   if (!isAt("kernel") && !isAt("fn") && !isAt("ode"))
-    return failExpecting("'kernel', 'fn' or 'ode'");
+    return failExpecting("'kernel', 'fn', 'ode' or 'import'");
   StringRef keyword = take().text;
   FailureOr<Identifier> name = expectName("a name");
   if (failed(name))

@@ -210,10 +210,17 @@ ExprPtr Parser::parseNumber() {
   return makeExpr(location, Literal{real.convertToDouble()});
 }
 
+bool Parser::opensCall(size_t ahead) const {
+  return peek(ahead).is("(") && (!peek(ahead).startsLine || bracketDepth != 0);
+}
+
 ExprPtr Parser::parseCall() {
   Location location = getLocation();
-  Call call{take().text.str(), {}};
-  take();
+  Call call{{}, take().text.str(), {}};
+  if (take().is(".")) {
+    call.module = std::exchange(call.callee, take().text.str());
+    take();
+  }
   auto parseArgument = [&] {
     Argument argument;
     if (peek().kind == Token::Name && peek(1).is("=")) {
@@ -275,8 +282,9 @@ ExprPtr Parser::parsePrimary() {
     return makeExpr(location,
                     Literal{take().text.drop_front().drop_back().str()});
   // In a value, `var` is NumPy's variance.
-  if ((token.kind == Token::Name || token.is("var")) && peek(1).is("(") &&
-      (!peek(1).startsLine || bracketDepth != 0))
+  if (((token.kind == Token::Name || token.is("var")) && opensCall(1)) ||
+      (token.kind == Token::Name && peek(1).is(".") &&
+       peek(2).kind == Token::Name && opensCall(3)))
     return parseCall();
   if (token.kind == Token::Name)
     return makeExpr(location, Name{take().text.str()});

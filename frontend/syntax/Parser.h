@@ -61,6 +61,8 @@ private:
   ast::ExprPtr parsePostfix();
   ast::ExprPtr parsePrimary();
   ast::ExprPtr parseNumber();
+  /// Whether the token `ahead` opens the arguments of a call.
+  bool opensCall(size_t ahead) const;
   ast::ExprPtr parseCall();
   ast::ExprPtr parseBrackets();
   ast::ExprPtr parseConditional();
@@ -71,6 +73,7 @@ private:
   // Statements and declarations (ParseDeclarations.cpp).
   bool isAtDeclaration() const;
   mlir::LogicalResult parseDeclaration(ast::Module &module);
+  mlir::LogicalResult parseImport(ast::Module &module);
   mlir::LogicalResult parseParameter(ast::Function &function);
   mlir::FailureOr<ast::TypeName> parseType();
   mlir::LogicalResult parseStatement(ast::Function &function);

@@ -105,7 +105,9 @@ static bool hoistRowReads(MapOp producer, ReadsByConsumer &reads) {
   for (const ReadGroup &group : reads.front().second)
     llvm::append_range(all, group);
   if (!llvm::all_of(all, [&](tensor::ExtractOp read) {
-        return llvm::equal(read.getIndices(), index);
+        // Under a condition, the index may be out of range where it is false.
+        return llvm::equal(read.getIndices(), index) &&
+               isa<MapOp, fuse::ReduceOp>(read->getParentOp());
       }))
     return false;
   for (tensor::ExtractOp read : all)

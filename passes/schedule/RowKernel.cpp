@@ -43,8 +43,9 @@ constexpr int GroupsWorthSplitting = 32;
 
 constexpr int CpuFullGrid = 64;
 constexpr int CpuGroupsPerBlock = 2048;
-/// A CPU thread sums this many groups at a time, to bound the rounding error.
-constexpr int CpuRunLength = 128;
+/// A CPU thread sums runs of groups, then runs of those sums, and so on, which
+/// bounds the rounding error as a GPU's many threads do.
+constexpr int CpuRunLengths[] = {32768, 1024, 32};
 
 namespace {
 /// How the host shares out the work.
@@ -102,7 +103,7 @@ private:
   Vals forShare(Val begin, Val end, Vals state,
                 function_ref<Vals(Val, ArrayRef<Val>)> body);
   Vals accumulate(const RowPlan::Pass &pass, unsigned width, Val begin, Val end,
-                  Terms terms);
+                  Terms terms, ArrayRef<int> runLengths = CpuRunLengths);
   Vals reduceOverTeam(const RowPlan::Pass &pass, const Vals &sums);
   std::pair<Val, Val> getPartRange(const Box &box);
 
@@ -310,23 +311,23 @@ Vals RowKernel::forShare(Val begin, Val end, Vals state,
 }
 
 Vals RowKernel::accumulate(const RowPlan::Pass &pass, unsigned width, Val begin,
-                           Val end, Terms terms) {
+                           Val end, Terms terms, ArrayRef<int> runLengths) {
   Vals identities = getIdentities(pass, width);
-  auto sumRange = [&](Val from, Val to) {
-    return forShare(from, to, identities, [&](Val number, ArrayRef<Val> sums) {
-      return combine(pass, sums, terms(number));
-    });
-  };
-  if (machine.hasThreads)
-    return sumRange(begin, end);
+  if (machine.hasThreads || runLengths.empty())
+    return forShare(begin, end, identities,
+                    [&](Val number, ArrayRef<Val> sums) {
+                      return combine(pass, sums, terms(number));
+                    });
 
   Vals state = identities;
   state.push_back(begin);
   state = e.whileLoop(
       state, [&](ArrayRef<Val> now) { return now.back() < end; },
       [&](ArrayRef<Val> now) {
-        Val stop = minimum(now.back() + CpuRunLength, end);
-        Vals next = combine(pass, now.drop_back(), sumRange(now.back(), stop));
+        Val stop = minimum(now.back() + runLengths.front(), end);
+        Vals next = combine(pass, now.drop_back(),
+                            accumulate(pass, width, now.back(), stop, terms,
+                                       runLengths.drop_front()));
         next.push_back(stop);
         return next;
       });

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SCHEDULE
@@ -43,12 +44,16 @@ static void schedule(MapOp op, StringRef stem, int32_t number,
       e.setInsertionPointToStart(branch.thenBlock());
     }
     Variant::Summary summary = variant->summarize();
-    for (gpu::GPUModuleOp module : variant->emitLaunches(
-             (stem + "_" + Twine(number) + "_" + summary.name).str())) {
+    Variant::Modules modules = variant->emitLaunches(
+        (stem + "_" + Twine(number) + "_" + summary.name).str());
+    for (auto [step, module] : llvm::enumerate(modules)) {
+      std::string name = summary.name;
+      if (modules.size() > 1)
+        name += llvm::formatv(" ({0} of {1})", step + 1, modules.size());
       module->setAttr(IndexBitsAttr,
                       e.getI32IntegerAttr(summary.isNarrow ? 32 : 64));
       module->setAttr(LaunchAttr, e.getI32IntegerAttr(number));
-      module->setAttr(VariantAttr, e.getStringAttr(summary.name));
+      module->setAttr(VariantAttr, e.getStringAttr(name));
       module->setAttr(GuardAttr, e.getStringAttr(summary.guard));
       module->setAttr(LanesAttr,
                       e.getI32IntegerAttr(static_cast<int32_t>(summary.lanes)));

@@ -92,6 +92,9 @@ x = whole((300, 300))
 same(run("kernel k(inout x) { x -= max(x, axis = 1) }", x=x)["x"], x - x.max(1))
 same(run("kernel k(inout v, x) { v = x @ v }", v=x[0], x=x)["v"], x @ x[0])
 
+# A reduction under a condition must not run where the condition is false.
+check(["concatenate([sum(a, axis = 1), v])"], a=whole((2, 3)), v=whole(5))
+
 # Trajectories are reduced without being stored.
 got = run(
     """ode decay { param k; state y = 1; y' = -k * y }
@@ -105,4 +108,4 @@ assert got.launches <= 2
 
 # Adding one at a time would stop at 2^24.
 (total,) = evaluate(["sum(full(n, f32(1.1)))"], n=2**25)
-np.testing.assert_allclose(total, 2**25 * float(np.float32(1.1)), rtol=3e-6)
+np.testing.assert_allclose(total, 2**25 * float(np.float32(1.1)), rtol=1e-6)
