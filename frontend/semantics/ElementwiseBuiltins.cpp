@@ -55,7 +55,7 @@ static Result sinc(ArrayBuilder &b, Operands x) {
 
 static Item clip(ArrayBuilder &arrays, const Arguments &arguments) {
   Result result = toOperand(arrays, *arguments[0]);
-  for (auto [bound, function] :
+  for (const auto &[bound, function] :
        {std::pair(arguments[1], Maximum), {arguments[2], Minimum}})
     if (isGiven(bound))
       result = arrays.call(function, result, toOperand(arrays, *bound));
@@ -93,7 +93,7 @@ static Item nanToNum(ArrayBuilder &b, const Arguments &arguments) {
 
   Result result =
       b.call(Where, b.call(Isnan, x), toOperandOr(b, arguments[1], 0), x);
-  for (auto [sign, replacement] :
+  for (const auto &[sign, replacement] :
        {std::pair(1.0, arguments[2]), {-1.0, arguments[3]}})
     result = b.call(
         Where,

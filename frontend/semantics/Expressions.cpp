@@ -99,6 +99,7 @@ Item Translator::applyOperator(StringRef function,
 
 Item Translator::evaluate(const ast::Operator &node) {
   std::vector<Argument> operands;
+  operands.reserve(node.operands.size());
   for (const ast::ExprPtr &operand : node.operands)
     operands.push_back(evaluateArgument(*operand));
   return applyOperator(node.function, operands);

@@ -90,7 +90,7 @@ LogicalResult Parser::parseParameter(Function &function) {
       return failure();
     parameter.type = std::move(*type);
   }
-  if (takeIf("=") && !(parameter.defaultValue = parseExpression()))
+  if (takeIf("=") && failed(parseInto(parameter.defaultValue)))
     return failure();
   function.parameters.push_back(std::move(parameter));
   return success();
@@ -111,7 +111,7 @@ FailureOr<Definition> Parser::parseDefinition() {
   };
   definition.unpacks = takeIf("(");
   if (failed(definition.unpacks ? parseList(")", parseName) : parseName()) ||
-      failed(expect("=")) || !(definition.value = parseExpression()))
+      failed(expect("=")) || failed(parseInto(definition.value)))
     return failure();
   return definition;
 }
@@ -198,7 +198,7 @@ LogicalResult Parser::parseInputs(Model &model, ModelMember::Kind kind) {
       return fail(getLocation(),
                   "a model's parameters and states must be scalars");
     ModelMember &member = model.members.emplace_back(ModelMember{kind, *name});
-    if (takeIf("=") && !(member.value = parseExpression()))
+    if (takeIf("=") && failed(parseInto(member.value)))
       return failure();
   } while (takeIf(","));
   return success();

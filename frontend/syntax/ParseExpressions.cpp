@@ -150,13 +150,13 @@ ExprPtr Parser::parseUnary() {
 LogicalResult Parser::parseSubscript(Index &index) {
   Subscript &subscript =
       index.subscripts.emplace_back(Subscript{getLocation()});
-  if (!isAt(":") && !(subscript.start = parseExpression()))
+  if (!isAt(":") && failed(parseInto(subscript.start)))
     return failure();
   for (ExprPtr *part : {&subscript.stop, &subscript.step}) {
     if (!takeIf(":"))
       break;
     subscript.isSlice = true;
-    if (!isAt(":") && !isAt(",") && !isAt("]") && !(*part = parseExpression()))
+    if (!isAt(":") && !isAt(",") && !isAt("]") && failed(parseInto(*part)))
       return failure();
   }
   return success();
@@ -263,8 +263,9 @@ ExprPtr Parser::parseConditional() {
     return value && succeeded(expect("}")) ? std::move(value) : nullptr;
   };
   Conditional node;
-  if (!(node.condition = parseExpression()) || !(node.then = parseBranch()) ||
-      failed(expect("else")))
+  if (succeeded(parseInto(node.condition)))
+    node.then = parseBranch();
+  if (!node.then || failed(expect("else")))
     return nullptr;
   llvm::SaveAndRestore depth(treeDepth);
   if (failed(descend(NestingCost)))

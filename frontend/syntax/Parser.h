@@ -55,6 +55,10 @@ private:
 
   // Expressions (ParseExpressions.cpp).
   ast::ExprPtr parseExpression();
+  mlir::LogicalResult parseInto(ast::ExprPtr &slot) {
+    slot = parseExpression();
+    return mlir::success(slot != nullptr);
+  }
   ast::ExprPtr parseBinary(unsigned level);
   ast::ExprPtr parseComparison();
   ast::ExprPtr parseUnary();

@@ -29,10 +29,13 @@ protected:
   std::optional<ingot::Device> device;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 #define ON_EACH_DEVICE(Suite)                                                  \
   using Suite = OnEachDevice;                                                  \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "sim", "cuda"),     \
                            [](const auto &info) { return info.param; })
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Matches a callable that throws an error of `kind` whose message has `text`.
 inline auto failsWith(ingot_error_kind kind, const std::string &text) {

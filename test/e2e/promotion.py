@@ -24,7 +24,9 @@ expressions = [
     for op in "*/"
 ]
 expressions += ["f * (2.0 * r)", "f / (1 - r^n)", "n / 4", "n * 3", "u < 300", "10^-3"]
-for text, got in zip(expressions, evaluate(expressions, **arrays, **scalars)):
+for text, got in zip(
+    expressions, evaluate(expressions, **arrays, **scalars), strict=True
+):
     expected = eval(text.replace("^", "**"), {}, arrays | scalars)
     same(got, expected, text, ulps=1)
 

@@ -21,7 +21,7 @@ grid, line, other, normal, part = evaluate(
 assert line[0] == ((KNOWN[0] << 32 | KNOWN[1]) >> 11) / 2**53
 same(grid.ravel(), line)
 same(part, line[5:9])
-assert 0 <= line.min() and line.max() < 1
+assert line.min() >= 0 and line.max() < 1
 assert scipy.stats.kstest(line, "uniform").pvalue > 0.001
 assert scipy.stats.kstest(normal, "norm").pvalue > 0.001
 assert (

@@ -78,12 +78,12 @@ static void addTargetOptions(CLI::App &command, TargetOptions &options) {
       ->excludes(arch);
 }
 
-static constexpr const char *kernelOperands =
+static constexpr const char *KernelOperands =
     " FILE [KERNEL] [NAME=VALUE...] [OPTIONS]";
 
 static void addRun(CLI::App &app, RunOptions &options) {
   CLI::App &command = addCommand(
-      app, "run", kernelOperands, "Compile a kernel and run it",
+      app, "run", KernelOperands, "Compile a kernel and run it",
       R"(FILE is .ing or .mlir. KERNEL may be left out if the file has only one.
 A VALUE is a file (.npy, .npz, .npz:NAME, .mtx, .mtx.gz) or an expression.
 Results that no -o names are printed.
@@ -110,7 +110,7 @@ Examples:
 
 static void addCompile(CLI::App &app, CompileOptions &options) {
   CLI::App &command = addCommand(
-      app, "compile", kernelOperands,
+      app, "compile", KernelOperands,
       "Print or save a kernel's code at some stage",
       R"(Each input needs a type, a default or a value; a value lends only its type.
 The default target is the first GPU, or sm_75 if there is none.
@@ -148,7 +148,7 @@ Examples:
 
 static void addExplain(CLI::App &app, ExplainOptions &options) {
   CLI::App &command = addCommand(
-      app, "explain", kernelOperands,
+      app, "explain", KernelOperands,
       "Say what a call would do, without running it",
       R"(Each input needs a type, a default or a value. With a value for every input, the
 report also says which variants run and how much workspace they need.
@@ -172,8 +172,8 @@ static void addDevices(CLI::App &app) {
 // Errors
 //===----------------------------------------------------------------------===//
 
-constexpr int exitFault = 1;
-constexpr int exitUsage = 2;
+constexpr int ExitFault = 1;
+constexpr int ExitUsage = 2;
 
 /// Whether the message starts with "file:line:column: error: ".
 static bool isDiagnostic(std::string_view message) {
@@ -189,7 +189,7 @@ static int report(std::string_view message, int status) {
 }
 
 static int report(const Failure &failure) {
-  int status = failure.getKind() == INGOT_ERROR_USAGE ? exitUsage : exitFault;
+  int status = failure.getKind() == INGOT_ERROR_USAGE ? ExitUsage : ExitFault;
   if (failure.getKind() != INGOT_ERROR_PROGRAM && !isDiagnostic(failure.what()))
     return report(failure.what(), status);
   std::cerr << failure.what() << '\n';
@@ -235,7 +235,7 @@ Example:
   if (!app.get_subcommands().empty())
     return 0;
   std::cerr << app.help();
-  return exitUsage;
+  return ExitUsage;
 }
 
 int main(int argc, char **argv) {
@@ -247,8 +247,8 @@ int main(int argc, char **argv) {
   } catch (const Failure &failure) {
     return report(failure);
   } catch (const std::bad_alloc &) {
-    return report("out of host memory", exitFault);
+    return report("out of host memory", ExitFault);
   } catch (const std::exception &error) {
-    return report(error.what(), exitFault);
+    return report(error.what(), ExitFault);
   }
 }

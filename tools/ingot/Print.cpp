@@ -48,8 +48,8 @@ public:
   }
 
 private:
-  static constexpr int64_t mostShownInFull = 100;
-  static constexpr size_t lineWidth = 80;
+  static constexpr int64_t MostShownInFull = 100;
+  static constexpr size_t LineWidth = 80;
 
   /// Appends the subarray at position `flat` among those that start at `axis`.
   void append(size_t axis, int64_t flat) {
@@ -63,7 +63,7 @@ private:
     int64_t extent = array.shape[axis];
     int64_t edge = axis + 2 < rank ? 1 : 3;
     bool isAbridged =
-        array.values.size() > mostShownInFull && extent > 2 * edge;
+        array.values.size() > MostShownInFull && extent > 2 * edge;
     text += '[';
     for (int64_t i = 0; i < extent; ++i) {
       if (i != 0)
@@ -80,7 +80,7 @@ private:
 
   void appendCell(const std::string &cell) {
     size_t column = text.size() - (text.rfind('\n') + 1);
-    if (text.ends_with(", ") && column + cell.size() >= lineWidth) {
+    if (text.ends_with(", ") && column + cell.size() >= LineWidth) {
       text.back() = '\n';
       text.append(rank, ' ');
     }

@@ -9,9 +9,9 @@
 namespace ingot::io {
 
 const char *getName(ingot_dtype dtype) {
-  static constexpr std::array names = {"bool", "u8",   "i32", "i64",
+  static constexpr std::array Names = {"bool", "u8",   "i32", "i64",
                                        "f16",  "bf16", "f32", "f64"};
-  return names.at(dtype - INGOT_BOOL);
+  return Names.at(dtype - INGOT_BOOL);
 }
 
 template <typename T> static void append(std::string &text, T value) {

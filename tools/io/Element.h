@@ -23,38 +23,38 @@ public:
 
   /// Rounds to nearest, ties to even.
   explicit SmallFloat(double value)
-      : bits((std::signbit(value) ? signBit : 0) | encode(std::fabs(value))) {}
+      : bits((std::signbit(value) ? SignBit : 0) | encode(std::fabs(value))) {}
 
   explicit operator double() const {
-    double magnitude = decode(bits & ~signBit);
-    return bits & signBit ? -magnitude : magnitude;
+    double magnitude = decode(bits & ~SignBit);
+    return bits & SignBit ? -magnitude : magnitude;
   }
 
 private:
-  static constexpr int signBit = 0x8000;
-  static constexpr int implicitOne = 1 << FractionBits;
-  static constexpr int infinity = signBit - implicitOne;
-  static constexpr int minExponent = 2 - (1 << (14 - FractionBits));
+  static constexpr int SignBit = 0x8000;
+  static constexpr int ImplicitOne = 1 << FractionBits;
+  static constexpr int Infinity = SignBit - ImplicitOne;
+  static constexpr int MinExponent = 2 - (1 << (14 - FractionBits));
 
   static int encode(double magnitude) {
     if (!std::isfinite(magnitude))
-      return std::isnan(magnitude) ? infinity | implicitOne / 2 : infinity;
-    int exponent = std::max(std::ilogb(magnitude), minExponent);
+      return std::isnan(magnitude) ? Infinity | ImplicitOne / 2 : Infinity;
+    int exponent = std::max(std::ilogb(magnitude), MinExponent);
     // The significand's leading one, and any carry out of rounding it, add to
     // the exponent field. That also makes subnormals come out right.
     int significand = static_cast<int>(
         std::nearbyint(std::ldexp(magnitude, FractionBits - exponent)));
-    return std::min((exponent - minExponent) * implicitOne + significand,
-                    infinity);
+    return std::min((exponent - MinExponent) * ImplicitOne + significand,
+                    Infinity);
   }
 
   static double decode(int code) {
-    if (code >= infinity)
-      return code == infinity ? std::numeric_limits<double>::infinity()
+    if (code >= Infinity)
+      return code == Infinity ? std::numeric_limits<double>::infinity()
                               : std::numeric_limits<double>::quiet_NaN();
-    int scale = std::max(code / implicitOne - 1, 0);
-    return std::ldexp(code - scale * implicitOne,
-                      minExponent + scale - FractionBits);
+    int scale = std::max(code / ImplicitOne - 1, 0);
+    return std::ldexp(code - scale * ImplicitOne,
+                      MinExponent + scale - FractionBits);
   }
 
   uint16_t bits;

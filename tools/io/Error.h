@@ -46,11 +46,11 @@ template <typename... Parts> [[noreturn]] void fail(const Parts &...parts) {
 
 /// Text from a file, in quotes, shortened and made safe for a terminal.
 inline std::string quote(std::string_view text) {
-  constexpr size_t limit = 40;
+  constexpr size_t Limit = 40;
   std::string quoted = "'";
-  for (char c : text.substr(0, limit))
+  for (char c : text.substr(0, Limit))
     quoted += c >= ' ' && c <= '~' ? c : '?';
-  return quoted + (text.size() > limit ? "...'" : "'");
+  return quoted + (text.size() > Limit ? "...'" : "'");
 }
 
 } // namespace ingot::io

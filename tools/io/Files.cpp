@@ -30,11 +30,11 @@ static bool isMatrixMarket(const std::string &path) {
 /// Splits "data.npz:x" into the path and the array's name.
 static std::pair<std::string, std::optional<std::string>>
 splitArrayName(const std::string &name) {
-  constexpr std::string_view marker = ".npz:";
-  size_t start = toLower(name).rfind(marker);
+  constexpr std::string_view Marker = ".npz:";
+  size_t start = toLower(name).rfind(Marker);
   if (start == std::string::npos)
     return {name, std::nullopt};
-  size_t colon = start + marker.size() - 1;
+  size_t colon = start + Marker.size() - 1;
   return {name.substr(0, colon), name.substr(colon + 1)};
 }
 

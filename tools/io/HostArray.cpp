@@ -78,8 +78,8 @@ ingot_layout HostArray::getLayout() const {
 std::string describeType(const ingot_layout &layout) {
   std::string type = getName(layout.dtype);
   if (layout.format != INGOT_DENSE) {
-    static constexpr std::array names = {"csr", "csc", "coo"};
-    type = concat(names.at(layout.format - INGOT_CSR), "<", type, ">");
+    static constexpr std::array Names = {"csr", "csc", "coo"};
+    type = concat(Names.at(layout.format - INGOT_CSR), "<", type, ">");
   }
   if (layout.rank == 0)
     return type;

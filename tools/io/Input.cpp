@@ -64,10 +64,10 @@ private:
 
 size_t Input::read(char *data, size_t size) {
   // zlib counts bytes in an int.
-  constexpr size_t mostAtOnce = 1 << 30;
+  constexpr size_t MostAtOnce = 1 << 30;
   size_t done = 0;
   while (done < size) {
-    size_t count = readSome(data + done, std::min(size - done, mostAtOnce));
+    size_t count = readSome(data + done, std::min(size - done, MostAtOnce));
     if (count == 0)
       break;
     done += count;

@@ -160,9 +160,9 @@ int64_t Reader::nextIndex(const char *what, int64_t extent) {
 template <typename T> T Reader::nextValue() {
   if (field == Field::Pattern)
     return 1;
-  constexpr bool isInteger = std::is_integral_v<T>;
-  T value = nextNumber<T>(isInteger ? "a 64-bit integer" : "a number");
-  if constexpr (isInteger)
+  constexpr bool IsInteger = std::is_integral_v<T>;
+  T value = nextNumber<T>(IsInteger ? "a 64-bit integer" : "a number");
+  if constexpr (IsInteger)
     if (symmetry == Symmetry::Skew && value == INT64_MIN)
       failHere("the negative of ", value, " does not fit in i64");
   return value;

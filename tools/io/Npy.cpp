@@ -20,7 +20,7 @@ static_assert(std::endian::native == std::endian::little);
 
 namespace ingot::io {
 
-static constexpr std::string_view magic = "\x93NUMPY";
+static constexpr std::string_view Magic = "\x93NUMPY";
 
 //===----------------------------------------------------------------------===//
 // The header
@@ -149,11 +149,11 @@ static Header readHeader(Input &input) {
     return bytes;
   };
 
-  std::string start(magic.size(), '\0');
+  std::string start(Magic.size(), '\0');
   start.resize(input.read(start.data(), start.size()));
   if (start.empty())
     fail("the file is empty");
-  if (!magic.starts_with(start))
+  if (!Magic.starts_with(start))
     fail("not a .npy file: ", start.starts_with("PK")
                                   ? "it is a zip archive; name it .npz"
                                   : "it does not start with NumPy's signature");
@@ -195,15 +195,15 @@ static Elements readBytes(Input &input, int64_t size, ingot_dtype dtype) {
 template <typename Stored, typename Held = Stored>
 static Elements readElements(Input &input, const Header &header,
                              ingot_dtype dtype) {
-  constexpr bool isSame = std::is_same_v<Stored, Held>;
+  constexpr bool IsSame = std::is_same_v<Stored, Held>;
   int64_t count = countElements(header.shape);
   Elements bytes =
-      readBytes(input, count * sizeof(Stored), isSame ? dtype : INGOT_U8);
+      readBytes(input, count * sizeof(Stored), IsSame ? dtype : INGOT_U8);
   if (header.isBigEndian)
     for (int64_t i = 0; i < count; ++i)
       std::reverse(bytes.data() + i * sizeof(Stored),
                    bytes.data() + (i + 1) * sizeof(Stored));
-  if constexpr (isSame) {
+  if constexpr (IsSame) {
     return bytes;
   } else {
     const auto *stored = reinterpret_cast<const Stored *>(bytes.data());
@@ -223,7 +223,7 @@ static Elements readElements(Input &input, const Header &header) {
     ingot_dtype dtype;
     Elements (*read)(Input &, const Header &, ingot_dtype);
   };
-  static constexpr std::array<Type, 12> types = {{
+  static constexpr std::array<Type, 12> Types = {{
       {"b1", INGOT_BOOL, readElements<uint8_t, bool>},
       {"u1", INGOT_U8, readElements<uint8_t>},
       {"u2", INGOT_I32, readElements<uint16_t, int32_t>},
@@ -237,7 +237,7 @@ static Elements readElements(Input &input, const Header &header) {
       {"f4", INGOT_F32, readElements<float>},
       {"f8", INGOT_F64, readElements<double>},
   }};
-  for (const Type &type : types)
+  for (const Type &type : Types)
     if (type.code == header.type)
       return type.read(input, header, type.dtype);
 
@@ -314,10 +314,10 @@ void writeNpy(Output &output, const HostArray &array) {
              "', 'fortran_order': False, 'shape': (", join(array.shape),
              array.shape.size() == 1 ? "," : "", "), }");
   // Spaces and a newline pad the header so that the data is aligned.
-  constexpr size_t alignment = 64, prefix = magic.size() + 4;
-  header.append(alignment - 1 - (prefix + header.size()) % alignment, ' ');
+  constexpr size_t Alignment = 64, prefix = Magic.size() + 4;
+  header.append(Alignment - 1 - (prefix + header.size()) % Alignment, ' ');
   header += '\n';
-  output.write(concat(magic, '\1', '\0',
+  output.write(concat(Magic, '\1', '\0',
                       static_cast<char>(header.size() & 0xFF),
                       static_cast<char>(header.size() >> 8), header));
   output.write({array.values.data(), array.values.getBytes()});

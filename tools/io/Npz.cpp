@@ -32,11 +32,11 @@ public:
   }
 
   std::string listNames() const {
-    constexpr size_t most = 12;
+    constexpr size_t Most = 12;
     std::vector<std::string> quoted;
-    for (size_t i = 0; i < std::min(names.size(), most); ++i)
+    for (size_t i = 0; i < std::min(names.size(), Most); ++i)
       quoted.push_back(quote(names[i]));
-    return join(quoted) + (names.size() > most ? ", ..." : "");
+    return join(quoted) + (names.size() > Most ? ", ..." : "");
   }
 
   /// Returns `reader(input)`, adding the member's name to any error.

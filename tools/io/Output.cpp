@@ -30,9 +30,9 @@ failToWrite(const std::string &path,
 //===----------------------------------------------------------------------===//
 
 // A handler that only takes note is safe on whichever thread it runs.
-static constexpr std::array deferred = {SIGHUP,  SIGINT,  SIGPIPE,
+static constexpr std::array Deferred = {SIGHUP,  SIGINT,  SIGPIPE,
                                         SIGQUIT, SIGTERM, SIGXFSZ};
-static std::array<struct sigaction, deferred.size()> previousActions;
+static std::array<struct sigaction, Deferred.size()> previousActions;
 static std::atomic<int> pendingSignal;
 
 static void noteSignal(int signal) {
@@ -49,16 +49,16 @@ static void stopIfInterrupted(const std::string &path) {
 OutputSet::DeferredSignals::DeferredSignals() {
   struct sigaction action = {};
   action.sa_handler = noteSignal;
-  for (size_t i = 0; i < deferred.size(); ++i) {
-    sigaction(deferred[i], nullptr, &previousActions[i]);
+  for (size_t i = 0; i < Deferred.size(); ++i) {
+    sigaction(Deferred[i], nullptr, &previousActions[i]);
     if (previousActions[i].sa_handler != SIG_IGN)
-      sigaction(deferred[i], &action, nullptr);
+      sigaction(Deferred[i], &action, nullptr);
   }
 }
 
 OutputSet::DeferredSignals::~DeferredSignals() {
-  for (size_t i = 0; i < deferred.size(); ++i)
-    sigaction(deferred[i], &previousActions[i], nullptr);
+  for (size_t i = 0; i < Deferred.size(); ++i)
+    sigaction(Deferred[i], &previousActions[i], nullptr);
   if (int signal = pendingSignal.exchange(0))
     std::raise(signal);
 }
@@ -69,10 +69,10 @@ OutputSet::DeferredSignals::~DeferredSignals() {
 
 std::string resolveDestination(const std::string &path) {
   // weakly_canonical alone would stop at a link whose target is yet to be made.
-  constexpr int mostLinks = 40;
+  constexpr int MostLinks = 40;
   std::error_code error;
   fs::path resolved = fs::absolute(path, error);
-  for (int i = 0; i < mostLinks && fs::is_symlink(resolved, error); ++i)
+  for (int i = 0; i < MostLinks && fs::is_symlink(resolved, error); ++i)
     resolved = resolved.parent_path() / fs::read_symlink(resolved, error);
   resolved = fs::weakly_canonical(resolved, error);
   if (error)
@@ -138,11 +138,11 @@ Output::~Output() {
 
 void Output::write(std::string_view bytes) {
   // Small enough that Ctrl-C feels immediate.
-  constexpr size_t mostAtOnce = 8 << 20;
+  constexpr size_t MostAtOnce = 8 << 20;
   while (!bytes.empty()) {
     stopIfInterrupted(path);
     ssize_t count =
-        ::write(descriptor, bytes.data(), std::min(bytes.size(), mostAtOnce));
+        ::write(descriptor, bytes.data(), std::min(bytes.size(), MostAtOnce));
     if (count >= 0)
       bytes.remove_prefix(count);
     else if (errno != EINTR)

@@ -65,9 +65,9 @@ void Assembler::checkIndices(const std::vector<int64_t> &indices,
 
 /// Offsets are the one allocation that a shape alone could make huge.
 void Assembler::checkOffsetsAreWorthStoring() const {
-  constexpr int64_t alwaysAllowed = int64_t{1} << 28;
-  constexpr int64_t offsetsPerEntry = 16;
-  if (majorExtent > std::max(alwaysAllowed, offsetsPerEntry * values.size()))
+  constexpr int64_t AlwaysAllowed = int64_t{1} << 28;
+  constexpr int64_t OffsetsPerEntry = 16;
+  if (majorExtent > std::max(AlwaysAllowed, OffsetsPerEntry * values.size()))
     fail(majorExtent,
          format == INGOT_CSR ? " rows are too many for CSR"
                              : " columns are too many for CSC",

@@ -126,11 +126,11 @@ TEST_F(MatrixMarket, DoesNotTrustTheHeader) {
 }
 
 TEST_F(MatrixMarket, ReadsGzipAcrossManyBuffers) {
-  constexpr int count = 300000;
+  constexpr int Count = 300000;
   std::string text =
-      concat("%%MatrixMarket matrix array real general\n", count, " 1\n");
+      concat("%%MatrixMarket matrix array real general\n", Count, " 1\n");
   std::vector<double> expected;
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; i < Count; ++i) {
     text += std::to_string(i) + ".5\n";
     expected.push_back(i + 0.5);
   }

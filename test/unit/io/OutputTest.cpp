@@ -83,8 +83,8 @@ TEST_F(Writing, ChangesNothingWithoutACommit) {
 }
 
 TEST_F(Writing, KeepsLinksAndPermissions) {
-  constexpr fs::perms mode = fs::perms::owner_all | fs::perms::group_write;
-  fs::permissions(writeFile("old", "before"), mode);
+  constexpr fs::perms Mode = fs::perms::owner_all | fs::perms::group_write;
+  fs::permissions(writeFile("old", "before"), Mode);
   fs::create_symlink("old", "to-old");
   fs::create_symlink("new", "to-new");
   OutputSet outputs;
@@ -94,7 +94,7 @@ TEST_F(Writing, KeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink("to-old") && fs::is_symlink("to-new"));
   EXPECT_EQ(readText("old"), "first");
   EXPECT_EQ(readText("new"), "second");
-  EXPECT_EQ(fs::status("old").permissions(), mode);
+  EXPECT_EQ(fs::status("old").permissions(), Mode);
 }
 
 TEST_F(Writing, CleansUpWhenAWriteFails) {
