@@ -59,11 +59,14 @@ SmallVector<Operation *> ingot::findTransposedLoads(const FlatMap &map,
                                                     size_t axis) {
   SmallVector<Operation *> loads;
   int64_t bytes = 0;
-  for (auto &[op, access] : map.linearAccesses)
-    if (isa<memref::LoadOp>(op) && access.adjacentAxis == axis &&
-        access.variesAlong(map.extents.size() - 1) &&
-        (bytes += access.elementBytes) <= SmallTileBytes)
+  for (auto &[op, access] : map.linearAccesses) {
+    if (!isa<memref::LoadOp>(op) || access.adjacentAxis != axis ||
+        !access.variesAlong(map.extents.size() - 1))
+      continue;
+    bytes += access.elementBytes;
+    if (bytes <= SmallTileBytes)
       loads.push_back(op);
+  }
   return loads;
 }
 
