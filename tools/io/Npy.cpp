@@ -314,8 +314,8 @@ void writeNpy(Output &output, const HostArray &array) {
              "', 'fortran_order': False, 'shape': (", join(array.shape),
              array.shape.size() == 1 ? "," : "", "), }");
   // Spaces and a newline pad the header so that the data is aligned.
-  constexpr size_t Alignment = 64, prefix = Magic.size() + 4;
-  header.append(Alignment - 1 - (prefix + header.size()) % Alignment, ' ');
+  constexpr size_t Alignment = 64, Prefix = Magic.size() + 4;
+  header.append(Alignment - 1 - (Prefix + header.size()) % Alignment, ' ');
   header += '\n';
   output.write(concat(Magic, '\1', '\0',
                       static_cast<char>(header.size() & 0xFF),
