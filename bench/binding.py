@@ -8,6 +8,8 @@ import weakref
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+import scipy.sparse
 import torch
 
 MAX_RANK = 8
@@ -61,6 +63,10 @@ SIGNATURES: dict[str, list[Any]] = {
     "ingot_device_counter": [c.c_uint64, POINTER, c.c_int],
     "ingot_array_view": [POINTER, POINTER, POINTER],
     "ingot_array_release": [None, POINTER],
+    "ingot_array_empty": [POINTER, POINTER],
+    "ingot_array_layout": [c.POINTER(Layout), POINTER],
+    "ingot_array_download": [POINTER, POINTER, POINTER, c.c_size_t],
+    "ingot_array_download_indices": [POINTER, POINTER, POINTER, c.c_size_t, POINTER, c.c_size_t],
     "ingot_compile_with_flags": [
         POINTER,
         c.c_char_p,
@@ -191,6 +197,23 @@ class Ingot:
         )
         return self._view(layout, major, minor, values)
 
+    def empty(self) -> Handle:
+        return self._create("array", self.api.ingot_array_empty)
+
+    def download_csr(self, array: Handle) -> scipy.sparse.csr_array:
+        """Of a matrix of f32."""
+        layout = self.api.ingot_array_layout(array.pointer).contents
+        values = np.empty(layout.entries, np.float32)
+        offsets = np.empty(layout.shape[0] + 1, np.int64)
+        columns = np.empty(layout.entries, np.int64)
+        self.check(self.api.ingot_array_download(array.pointer, values.ctypes.data, values.nbytes))
+        self.check(
+            self.api.ingot_array_download_indices(
+                array.pointer, offsets.ctypes.data, offsets.size, columns.ctypes.data, columns.size
+            )
+        )
+        return scipy.sparse.csr_array((values, columns, offsets), layout.shape[:2])
+
     def _view(self, layout: Layout, *tensors: torch.Tensor) -> Handle:
         array = self._create("array", self.api.ingot_array_view, c.byref(layout))
         array.tensors = tensors
@@ -256,6 +279,22 @@ class Call:
         array = value if isinstance(value, Handle) else self._ingot.view(value)
         self._arrays.append(array)
         return Argument(None, VALUE_ARRAY, Payload(array=array.pointer.value))
+
+
+class CallForNew(Call):
+    """Its last argument is a new result, which each call allocates and returns."""
+
+    def __init__(self, ingot: Ingot, kernel: Handle, *values: Value) -> None:
+        super().__init__(ingot, kernel, *values, ingot.empty())
+
+    def make(self) -> Handle:
+        result = self._ingot.empty()
+        self._arguments[-1].payload.array = result.pointer.value
+        super().__call__()
+        return result
+
+    def __call__(self) -> None:
+        self.make()
 
 
 class CallEach(Call):

@@ -77,7 +77,8 @@ function(ingot_tablegen source suffix)
   add_custom_command(OUTPUT "${output}"
     COMMAND "${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen" ${ARGN} ${includes}
       -I "${PROJECT_SOURCE_DIR}" "${source}" -o "${output}" --write-if-changed
-    DEPENDS "${source}" COMMENT "Generating ${name}" VERBATIM)
+      -d "${output}.d"
+    DEPENDS "${source}" DEPFILE "${output}.d" COMMENT "Generating ${name}" VERBATIM)
   string(MAKE_C_IDENTIFIER "${name}" target)
   add_custom_target(${target} DEPENDS "${output}")
   add_dependencies(IngotGenerated ${target})

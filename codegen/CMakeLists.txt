@@ -8,6 +8,7 @@ ingot_add_mlir_library(IngotCodegen
     Pipeline.cpp
     Target.cpp
     api/Api.cpp
+    api/Canonicalize.cpp
     api/Dispatchers.cpp
     api/Evaluate.cpp
     api/GpuKernel.cpp

@@ -70,6 +70,8 @@ static std::string nameBuffer(Value buffer,
     return parameters[input.getSlot()].getName().str();
   if (auto output = buffer.getDefiningOp<host::OutputOp>())
     return parameters[output.getSlot()].getName().str();
+  if (auto part = buffer.getDefiningOp<host::OutputPartOp>())
+    return parameters[part.getSlot()].getName().str();
   return "workspace";
 }
 
@@ -82,8 +84,6 @@ static bool variesAlongEveryAxis(fuse::MapOp map, ValueRange indices) {
                         [&](scf::ForOp loop) {
                           return inputs.contains(loop.getInductionVar());
                         });
-  if (map.getFormat() && inputs.contains(map.getPoint().back()))
-    return true;
   return llvm::all_of(llvm::zip(map.getPoint(), map.getExtents()),
                       [&](auto axis) {
                         return inputs.contains(std::get<0>(axis)) ||
@@ -104,7 +104,8 @@ static LaunchReport describe(fuse::MapOp map,
   LaunchReport launch;
   launch.apart = map.getApart().value_or("");
   launch.arrays.add(map);
-  launch.reductions = llvm::range_size(map.getBody()->getOps<fuse::ReduceOp>());
+  launch.reductions = llvm::count_if(
+      *map.getBody(), llvm::IsaPred<fuse::ReduceOp, fuse::ReduceLineOp>);
   auto addOnce = [&](std::vector<std::string> &names, Value buffer) {
     if (std::string name = nameBuffer(buffer, parameters);
         !llvm::is_contained(names, name))
@@ -123,7 +124,8 @@ static LaunchReport describe(fuse::MapOp map,
     if (!seen.insert(std::move(key)).second)
       return;
     if (variesAlongEveryAxis(map, access.getIndices()) &&
-        !access->template getParentOfType<fuse::ReduceOp>())
+        !access->template getParentOfType<fuse::ReduceOp>() &&
+        !access->template getParentOfType<fuse::ReduceLineOp>())
       launch.bytesPerPoint += llvm::divideCeilSigned(
           int64_t{access.getMemRefType().getElementTypeBitWidth()}, 8);
   };
@@ -144,14 +146,12 @@ static LaunchReport describe(fuse::MapOp map,
     return isa<FusedLoc>(location) ? WalkResult::advance() : WalkResult::skip();
   });
 
-  if (std::optional<array::Format> format = map.getFormat()) {
-    launch.space = llvm::formatv("the entries of {0} ({1})",
-                                 nameBuffer(map.getPattern()[0], parameters),
-                                 array::stringifyFormat(*format));
-    for (Value indices :
-         map.getPattern().drop_front(*format == array::Format::Coo ? 0 : 1))
-      launch.bytesPerPoint +=
-          getElementTypeOrSelf(indices).getIntOrFloatBitWidth() / 8;
+  if (map.getAbout()) {
+    launch.space = *map.getAbout();
+  } else if (!map.getBody()->getOps<fuse::ReduceLineOp>().empty()) {
+    launch.space = "the lines of a sparse matrix, split by their entries";
+  } else if (!map.getBody()->getOps<fuse::LocateOp>().empty()) {
+    launch.space = "the entries of a sparse matrix";
   } else if (map->hasAttr(WorkspaceArraysAttr)) {
     launch.space = "slots of the workspace, each of which does many points";
   } else {
@@ -180,7 +180,7 @@ static Report makeReport(Compilation &compilation,
       report.launches.push_back(describe(map, compilation.getParameters()));
       report.hasHostLoop |=
           static_cast<bool>(map->getParentOfType<LoopLikeOpInterface>());
-    } else if (isa<host::WorkspaceOp>(op)) {
+    } else if (isa<host::WorkspaceOp, host::LateWorkspaceOp>(op)) {
       report.workspaceBytes.reset();
     }
   });

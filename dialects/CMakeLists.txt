@@ -24,8 +24,11 @@ ingot_add_mlir_library(IngotDialects
     array/Elements.cpp
     array/Functions.cpp
     array/Reductions.cpp
+    array/SparseOps.cpp
     array/Sparsity.cpp
+    array/Support.cpp
     fuse/FuseOps.cpp
+    fuse/LinesOps.cpp
     host/HostOps.cpp
     ode/DenseOutput.cpp
     ode/OdeOps.cpp

@@ -38,6 +38,9 @@ ingot_add_mlir_library(IngotFrontend
     semantics/Solve.cpp
     semantics/SolveBuilder.cpp
     semantics/SparseBuiltins.cpp
+    semantics/SparseMatrices.cpp
+    semantics/SparseReductions.cpp
+    semantics/SparseStatements.cpp
     semantics/Statements.cpp
     semantics/Types.cpp
     syntax/Lexer.cpp

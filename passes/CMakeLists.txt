@@ -39,6 +39,8 @@ ingot_add_mlir_library(IngotPasses
     import/LoopNest.cpp
     import/Reductions.cpp
     import/Scalars.cpp
+    import/SparseLoops.cpp
+    import/SparseTensors.cpp
     import/TensorBuilder.cpp
     import/TensorOps.cpp
     memory/BindArguments.cpp
@@ -47,8 +49,11 @@ ingot_add_mlir_library(IngotPasses
     memory/PlanMemory.cpp
     memory/Serialize.cpp
     schedule/Accesses.cpp
+    schedule/EntryKernel.cpp
     schedule/Gemm.cpp
     schedule/HistogramKernel.cpp
+    schedule/LineVariant.cpp
+    schedule/Lines.cpp
     schedule/LowerRequires.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
@@ -65,10 +70,12 @@ ingot_add_mlir_library(IngotPasses
     schedule/Schedule.cpp
     schedule/SplitByEntries.cpp
     schedule/StageRuns.cpp
+    schedule/StreamKernel.cpp
     schedule/Sweep.cpp
     schedule/Team.cpp
     schedule/TileKernel.cpp
     schedule/Variants.cpp
+    schedule/WalkKernel.cpp
     schedule/Widen.cpp
     solve/Crossing.cpp
     solve/Departure.cpp
@@ -84,9 +91,18 @@ ingot_add_mlir_library(IngotPasses
     solve/StepControl.cpp
     solve/Timetable.cpp
     solve/Trajectory.cpp
+    sparse/Construct.cpp
+    sparse/Lowering.cpp
+    sparse/Merge.cpp
     sparse/ReduceEntries.cpp
+    sparse/Slots.cpp
+    sparse/Sort.cpp
     sparse/SparseElements.cpp
-    sparse/StoredMatrix.cpp
+    sparse/Store.cpp
+    sparse/StoredPattern.cpp
+    sparse/Topk.cpp
+    sparse/UpdateEntries.cpp
+    sparse/Vectors.cpp
     support/Cleanup.cpp
     support/Hoisting.cpp
     support/Locals.cpp
@@ -101,5 +117,6 @@ ingot_add_mlir_library(IngotPasses
     MLIRNVVMDialect
     MLIRPass
     MLIRSCFTransforms
+    MLIRSparseTensorDialect
     MLIRTensorTransforms
     MLIRTransforms)

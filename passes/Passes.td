@@ -130,11 +130,10 @@ def PlanMemory : Pass<"ingot-plan-memory", "::mlir::func::FuncOp"> {
 }
 
 def SplitByEntries : Pass<"ingot-split-by-entries", "::mlir::func::FuncOp"> {
-  let summary = "Turn a map over a sparse matrix into one over its positions";
+  let summary = "Leave the sparse work that can be split by entries to the schedule";
   let description = [{
-    Each point finds its own row or column by binary search, so neither a long
-    row nor a run of empty ones unbalances the work. On a GPU, a point that only
-    adds to a scattered element leaves that to the cache, by an atomic.
+    Any other `fuse.locate` or `fuse.reduce_line` becomes a loop. On a GPU, an
+    entry that only adds to a dense element leaves that to the cache, by an atomic.
   }];
   let options = [DeviceOption];
   let dependentDialects = ScalarDialects;

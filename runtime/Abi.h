@@ -100,9 +100,19 @@ extern "C" {
 /// for an empty handle, or checks the caller's. Then `slots[index]` is valid.
 bool ingotRtBindOutput(Call *call, int32_t index, const int64_t *shape);
 
+/// Allocates one array of the sparse `out` parameter `index`: 0 for its values,
+/// 1 for its major indices and 2 for its minor ones. `size` counts that array's
+/// elements, and `shape` is the matrix's.
+bool ingotRtBindPart(Call *call, int32_t index, int32_t part, int64_t size,
+                     const int64_t *shape);
+
 /// Scratch memory that lasts for the call's launches, asked for once at most.
 /// Null on failure only. A negative `bytes` stands for a size that overflowed.
 void *ingotRtWorkspace(Call *call, int64_t bytes);
+
+/// Like `ingotRtWorkspace`, for memory whose size was not known at the start.
+/// It lasts until the next request with the same `number`.
+void *ingotRtLateWorkspace(Call *call, int32_t number, int64_t bytes);
 
 /// Memory in which the launches of one reduction pass on their partial results.
 /// It lasts until the next such request. Null on failure only.

@@ -23,25 +23,28 @@ bool Array::claim() {
   return state.compare_exchange_strong(expected, State::Claimed);
 }
 
-void Array::allocateStorage(Device &device, const ingot_layout &packed,
-                            Stream stream) {
+void *Array::allocatePart(Device &device, const ingot_layout &packed, int part,
+                          Stream stream) {
+  ingot_layout earlier = owner ? layout : ingot_layout{};
   owner = Ref(device);
   isUsedElsewhere = stream != OwnStream;
   layout = packed;
-  layout.data = layout.major = layout.minor = nullptr;
-  for (int part = 0; part < getPartCount(layout); ++part)
-    getPartAddress(layout, part) =
-        device.allocate(getPackedBytes(getPart(layout, part)), stream);
+  layout.data = earlier.data;
+  layout.major = earlier.major;
+  layout.minor = earlier.minor;
+  void *memory = device.allocate(getPackedBytes(getPart(layout, part)), stream);
+  getPartAddress(layout, part) = memory;
   measure();
+  return memory;
 }
 
 void Array::freeStorage() noexcept {
   if (!owner)
     return;
   for (int part = 0; part < getPartCount(layout); ++part) {
-    ingot_layout dense = getPart(layout, part);
-    if (!dense.data)
+    if (!getPartAddress(layout, part))
       continue;
+    ingot_layout dense = getPart(layout, part);
     if (isUsedElsewhere.exchange(false))
       owner->deallocateWhenIdle(dense.data, getPackedBytes(dense));
     else
@@ -57,7 +60,8 @@ void Array::abandon() noexcept {
 
 Ref<Array> Array::allocate(Device &device, const ingot_layout &rowMajor) {
   auto array = Ref<Array>::make();
-  array->allocateStorage(device, rowMajor, OwnStream);
+  for (int part = 0; part < getPartCount(rowMajor); ++part)
+    array->allocatePart(device, rowMajor, part, OwnStream);
   // Only then may the caller's streams use the memory.
   device.wait();
   array->publish();
@@ -219,18 +223,19 @@ Ref<Device> Array::findDevice() const {
     return Ref(*owner);
   if (Ref<Device> other = findUser())
     return other;
-  std::optional<int> gpu = cuda::locate(toPointer(ranges[0].begin)).gpu;
+  std::optional<int> gpu =
+      cuda::locate(toPointer(std::max(ranges[0].begin, ranges[1].begin))).gpu;
   Ref<Device> device = Device::open(gpu ? concat("cuda:", *gpu) : "cpu");
   // No call has used the view, but its memory may be being written.
   device->waitForAllStreams();
   return device;
 }
 
-void Array::download(void *host, size_t bytes) const {
+void Array::download(void *host, size_t bytes, int part) const {
   if (!hasStorage())
     fail(INGOT_ERROR_USAGE,
          "cannot download an empty handle that no call has filled");
-  ingot_layout dense = getPart(layout, 0);
+  ingot_layout dense = getPart(layout, part);
   int64_t size = getPackedBytes(dense);
   if (bytes != static_cast<size_t>(size))
     fail(INGOT_ERROR_DATA, "cannot download an array of ", size, " bytes into ",
@@ -252,6 +257,20 @@ void Array::download(void *host, size_t bytes) const {
   }
   std::vector<char> staged = stageOnHost(*device, dense, OwnStream);
   pack(dense, host);
+}
+
+void Array::downloadIndices(int64_t *host, size_t count, int part) const {
+  if (!hasStorage() || layout.format == INGOT_DENSE)
+    fail(INGOT_ERROR_USAGE, "only a sparse matrix has indices to download");
+  ingot_layout indices = getPart(layout, part);
+  if (std::cmp_not_equal(count, indices.shape[0]))
+    fail(INGOT_ERROR_DATA, "cannot download ", indices.shape[0], " ",
+         getPartName(layout, part), " into room for ", count);
+  if (indices.dtype == INGOT_I64)
+    return download(host, count * sizeof(int64_t), part);
+  std::vector<int32_t> narrow(count);
+  download(narrow.data(), count * sizeof(int32_t), part);
+  std::ranges::copy(narrow, host);
 }
 
 } // namespace ingot::rt

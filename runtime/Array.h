@@ -22,7 +22,8 @@ public:
   static Ref<Array> upload(Device &device, const ingot_layout &host);
   static Ref<Array> allocate(Device &device, const ingot_layout &rowMajor);
   static Ref<Array> view(const ingot_layout &layout);
-  void download(void *host, size_t bytes) const;
+  void download(void *host, size_t bytes, int part = 0) const;
+  void downloadIndices(int64_t *host, size_t count, int part) const;
 
   /// A dense view of memory that `device` is known to reach.
   static Ref<Array> viewOn(Device &device, const ingot_layout &layout);
@@ -47,9 +48,11 @@ public:
   /// Makes the caller the only one that may fill this empty handle, until it
   /// calls `publish` or `abandon`. False if the handle is filled or claimed.
   bool claim();
-  /// Gives a claimed handle memory for `packed`, whose addresses are ignored.
-  void allocateStorage(Device &device, const ingot_layout &packed,
-                       Stream stream);
+  /// Gives a claimed handle memory for one part of `packed`, whose addresses
+  /// are ignored, and returns it. The sizes of the parts that it has must not
+  /// change.
+  void *allocatePart(Device &device, const ingot_layout &packed, int part,
+                     Stream stream);
   void publish() { state = State::Filled; }
   void abandon() noexcept;
 

@@ -101,11 +101,16 @@ void Call::readArray(size_t index) {
       refuse(index, INGOT_ERROR_DATA,
              " is an empty handle, which only an 'out' parameter takes");
     slots[index].array = {parameter.format, parameter.dtype, parameter.rank};
+    slots[index].array.major_dtype = parameter.majorDtype;
+    slots[index].array.minor_dtype = parameter.minorDtype;
     return;
   }
 
   Array &array = Array::from(value.as.array);
   const ingot_layout &layout = array.getLayout();
+  if (isOut && parameter.format != INGOT_DENSE)
+    refuse(index, INGOT_ERROR_DATA,
+           " gets a pattern of its own, so it must be an empty handle");
   if (layout.format != parameter.format || layout.dtype != parameter.dtype ||
       layout.rank != parameter.rank)
     refuse(index, INGOT_ERROR_DATA, " must be ", describe(parameter), ", not ",
@@ -138,7 +143,9 @@ void Call::rewind() {
   hasWorkspace = false;
   for (size_t index = 0; index < arguments.size(); ++index) {
     Operand &operand = operands[index];
+    // A sparse output's slot holds the parts that it has so far.
     if (kernel.parameters[index].access == INGOT_OUT &&
+        kernel.parameters[index].format == INGOT_DENSE &&
         !std::exchange(operand.isUnbound, true))
       operand.array = &Array::from(arguments[index].as.array);
     if (operand.array)
@@ -162,13 +169,33 @@ void Call::bindOutput(int32_t index, const int64_t *shape) {
     return;
   }
 
-  if (layout.format != INGOT_DENSE)
-    refuse(index, INGOT_ERROR_DATA,
-           " is sparse, so it must be a matrix that has the result's entries");
   blame(index, [&] {
     layout = makeRowMajor(layout.dtype, layout.rank, shape);
-    layout.data = allocateOutput(index, layout);
+    layout.data = allocateOutput(index, layout, 0);
   });
+}
+
+void Call::bindPart(int32_t index, int32_t part, int64_t size,
+                    const int64_t *shape) {
+  ingot_layout &layout = slots[index].array;
+  if (getPartAddress(layout, part))
+    return;
+  std::copy_n(shape, layout.rank, layout.shape);
+  if (part != 1 || layout.format == INGOT_COO)
+    layout.entries = size;
+  blame(index, [&] {
+    try {
+      getPartAddress(layout, part) = allocateOutput(index, layout, part);
+    } catch (const Error &error) {
+      fail(error.getKind(), error.what(), ", for its ", size, " ",
+           getPartName(layout, part));
+    }
+  });
+  operands[index].isUnbound = !layout.data || !layout.major || !layout.minor;
+}
+
+void *Call::getLateWorkspace(int32_t number, int64_t bytes) {
+  return getScratch(ScratchPool::Use::Late, bytes, number);
 }
 
 void *Call::getWorkspace(int64_t bytes) {
@@ -181,14 +208,15 @@ void *Call::getPartials(int64_t bytes) {
   return getScratch(ScratchPool::Use::Partials, bytes);
 }
 
-void *Call::getScratch(ScratchPool::Use use, int64_t bytes) {
+void *Call::getScratch(ScratchPool::Use use, int64_t bytes, size_t number) {
   if (bytes < 0 || bytes > MaxBytes)
     fail(INGOT_ERROR_OUT_OF_MEMORY, "out of memory: '", kernel.name,
          "' needs more than ", formatBytes(MaxBytes), " of workspace");
   if (bytes == 0)
     return getPlaceholderAddress();
   try {
-    return allocateScratch(use, bytes);
+    return use == ScratchPool::Use::Late ? allocateLate(number, bytes)
+                                         : allocateScratch(use, bytes);
   } catch (const Error &error) {
     fail(error.getKind(), "workspace of '", kernel.name, "': ", error.what());
   }
@@ -226,6 +254,17 @@ void *ingotRtWorkspace(Call *call, int64_t bytes) {
   void *workspace = nullptr;
   call->shield([&] { workspace = call->getWorkspace(bytes); });
   return workspace;
+}
+
+bool ingotRtBindPart(Call *call, int32_t index, int32_t part, int64_t size,
+                     const int64_t *shape) {
+  return call->shield([&] { call->bindPart(index, part, size, shape); });
+}
+
+void *ingotRtLateWorkspace(Call *call, int32_t number, int64_t bytes) {
+  void *memory = nullptr;
+  call->shield([&] { memory = call->getLateWorkspace(number, bytes); });
+  return memory;
 }
 
 void *ingotRtPartials(Call *call, int64_t bytes) {

@@ -28,7 +28,10 @@ public:
 
   // What the `ingotRt` functions of Abi.h do. These may throw.
   void bindOutput(int32_t index, const int64_t *shape);
+  void bindPart(int32_t index, int32_t part, int64_t size,
+                const int64_t *shape);
   void *getWorkspace(int64_t bytes);
+  void *getLateWorkspace(int32_t number, int64_t bytes);
   void *getPartials(int64_t bytes);
   void launch(int32_t index, int64_t gridSize, int64_t blockSize,
               std::span<const uint64_t> words);
@@ -62,10 +65,13 @@ protected:
   /// Lets the host function run again. Outputs keep the storage that they have.
   void rewind();
 
-  /// Returns memory for `out` parameter `index`, whose argument has none.
-  virtual void *allocateOutput(size_t index, const ingot_layout &layout) = 0;
+  /// Returns memory for a part of `out` parameter `index`, whose argument has
+  /// none.
+  virtual void *allocateOutput(size_t index, const ingot_layout &layout,
+                               int part) = 0;
   /// `bytes` is positive.
   virtual void *allocateScratch(ScratchPool::Use use, int64_t bytes) = 0;
+  virtual void *allocateLate(size_t number, int64_t bytes) = 0;
   /// The grid is not empty.
   virtual void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                        std::span<const uint64_t> words) = 0;
@@ -108,7 +114,7 @@ protected:
 private:
   void readScalar(size_t index);
   void readArray(size_t index);
-  void *getScratch(ScratchPool::Use use, int64_t bytes);
+  void *getScratch(ScratchPool::Use use, int64_t bytes, size_t number = 0);
 
   std::exception_ptr failure;
   bool hasWorkspace = false;

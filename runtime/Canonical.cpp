@@ -48,10 +48,12 @@ public:
              " matrix");
     std::pair position(major, minor);
     if (position == previous)
-      refuse("repeats the one before it; sum duplicates first");
+      refuse("repeats the one before it; sum duplicates first, as canonicalize "
+             "does");
     if (position < previous)
       refuse("is out of order; sort entries by ",
-             byColumn ? "column, then row" : "row, then column");
+             byColumn ? "column, then row" : "row, then column",
+             ", as canonicalize does");
     previous = position;
   }
 

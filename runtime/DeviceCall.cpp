@@ -137,10 +137,18 @@ void DeviceCall::snapshotInputs() {
   });
 }
 
-void *DeviceCall::allocateOutput(size_t index, const ingot_layout &layout) {
-  Array &array = Array::from(arguments[index].as.array);
-  array.allocateStorage(device, layout, stream);
-  return array.getLayout().data;
+void *DeviceCall::allocateOutput(size_t index, const ingot_layout &layout,
+                                 int part) {
+  return Array::from(arguments[index].as.array)
+      .allocatePart(device, layout, part, stream);
+}
+
+void *DeviceCall::allocateLate(size_t number, int64_t bytes) {
+  lateLeases.resize(std::max(lateLeases.size(), number + 1));
+  lateLeases[number] = {};
+  lateLeases[number] =
+      device.getScratch().borrow(ScratchPool::Use::Late, bytes, stream);
+  return lateLeases[number].data;
 }
 
 void *DeviceCall::allocateScratch(ScratchPool::Use use, int64_t bytes) {
@@ -159,15 +167,21 @@ ByteRange DeviceCall::getScratchRange(ScratchPool::Use use) {
 void DeviceCall::listRegions(std::vector<Region> &regions) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Parameter &parameter = kernel.parameters[index];
-    if (parameter.isScalar || operands[index].isUnbound)
+    if (parameter.isScalar ||
+        (operands[index].isUnbound && parameter.format == INGOT_DENSE))
       continue;
     const ingot_layout &layout = slots[index].array;
     for (int part = 0; part < getPartCount(layout); ++part)
-      regions.push_back({ByteRange::of(getPart(layout, part)),
-                         part == 0 && parameter.access != INGOT_IN,
-                         concat("the ", getPartName(layout, part), " of '",
-                                parameter.name, "'")});
+      if (ingot_layout dense = getPart(layout, part); dense.data)
+        regions.push_back({ByteRange::of(dense),
+                           parameter.access == INGOT_OUT ||
+                               (part == 0 && parameter.access == INGOT_INOUT),
+                           concat("the ", getPartName(layout, part), " of '",
+                                  parameter.name, "'")});
   }
+  for (const ScratchPool::Lease &lease : lateLeases)
+    regions.push_back(
+        {ByteRange::of(lease.data, lease.bytes), true, "the workspace"});
   for (auto use : {ScratchPool::Use::Workspace, ScratchPool::Use::Partials})
     regions.push_back({getScratchRange(use), true, "the workspace"});
   if (faults)

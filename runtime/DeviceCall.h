@@ -34,9 +34,13 @@ protected:
   /// Throws if the stream is being captured.
   void checkCanWait();
   /// Lets later calls on the stream have the scratch memory.
-  void returnScratch() { leases = {}; }
+  void returnScratch() {
+    leases = {};
+    lateLeases.clear();
+  }
 
   void *allocateScratch(ScratchPool::Use use, int64_t bytes) override;
+  void *allocateLate(size_t number, int64_t bytes) override;
   virtual ByteRange getScratchRange(ScratchPool::Use use);
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override;
@@ -53,7 +57,8 @@ private:
   bool overlaps(size_t index, int part, size_t destination);
   template <typename Visit> void forEachClobberedPart(Visit visit);
 
-  void *allocateOutput(size_t index, const ingot_layout &layout) override;
+  void *allocateOutput(size_t index, const ingot_layout &layout,
+                       int part) override;
   void *getFaults(std::span<const FaultMessage> messages) override;
   void *getTally() override;
   bool isForGpu() const override {
@@ -65,6 +70,7 @@ private:
   /// The empty handles that this call fills if it succeeds.
   std::vector<Array *> claimed;
   std::array<ScratchPool::Lease, ScratchPool::UseCount> leases;
+  std::vector<ScratchPool::Lease> lateLeases;
   /// Set once the host function has said that its launches may fault.
   FaultRecord *faults = nullptr;
   /// Since it asked for `faults`.

@@ -227,7 +227,7 @@ char *PhasedCall::allocateResult(const std::string &name,
     result = Ref<Array>::make();
     result->claim();
   }
-  result->allocateStorage(*host, packed, OwnStream);
+  result->allocatePart(*host, packed, 0, OwnStream);
   return static_cast<char *>(result->getLayout().data);
 }
 

@@ -23,8 +23,10 @@ public:
   }
 
 private:
-  void *allocateOutput(size_t index, const ingot_layout &layout) override {
-    plan.outputs.emplace_back(index, layout);
+  void *allocateOutput(size_t index, const ingot_layout &layout,
+                       int part) override {
+    if (part == 0)
+      plan.outputs.emplace_back(index, layout);
     return getPlaceholderAddress();
   }
 
@@ -34,6 +36,10 @@ private:
     plan.workspaceBytes += std::max(bytes - held, int64_t{0});
     held = std::max(held, bytes);
     return getPlaceholderAddress();
+  }
+
+  void *allocateLate(size_t number, int64_t bytes) override {
+    throw CutShort();
   }
 
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,

@@ -87,6 +87,12 @@ void *RecordedCall::allocateScratch(ScratchPool::Use use, int64_t bytes) {
   return toPointer(getScratchRange(use).begin);
 }
 
+void *RecordedCall::allocateLate(size_t number, int64_t bytes) {
+  if (isRecording)
+    throw CutShort();
+  return DeviceCall::allocateLate(number, bytes);
+}
+
 ByteRange RecordedCall::getScratchRange(ScratchPool::Use use) {
   if (!isRecording)
     return DeviceCall::getScratchRange(use);

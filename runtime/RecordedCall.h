@@ -77,6 +77,7 @@ private:
   void erase();
 
   void *allocateScratch(ScratchPool::Use use, int64_t bytes) override;
+  void *allocateLate(size_t number, int64_t bytes) override;
   ByteRange getScratchRange(ScratchPool::Use use) override;
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override;

@@ -30,8 +30,8 @@ class ScratchPool {
 public:
   /// Each use has its own blocks, so that a small request cannot take the block
   /// that the same call's large one is about to need.
-  enum class Use : uint8_t { Workspace, Partials, Snapshots, Cublas };
-  static constexpr size_t UseCount = 4;
+  enum class Use : uint8_t { Workspace, Partials, Snapshots, Cublas, Late };
+  static constexpr size_t UseCount = 5;
 
   /// Sole use of a block, for as long as this lives.
   struct Lease {

@@ -13,6 +13,7 @@ from . import (
     first_call,
     first_solve,
     patterns,
+    sparse,
 )
 
 DEFAULT_CASES: dict[str, Case] = (
@@ -22,6 +23,7 @@ DEFAULT_CASES: dict[str, Case] = (
     | call_cost.CASES
     | first_call.CASES
     | descend.CASES
+    | sparse.CASES
     | ensembles.CASES
     | first_solve.CASES
 )

@@ -1,5 +1,6 @@
 //===- Api.cpp - The half of the C API that compiles ----------------------===//
 
+#include "codegen/api/Canonicalize.h"
 #include "codegen/api/Evaluate.h"
 #include "codegen/api/Program.h"
 #include "runtime/Error.h"
@@ -200,6 +201,19 @@ ingot_error *ingot_evaluate(const char *expression, const char *label,
     requireNonNull(value, "value");
     *value =
         codegen::evaluate(expression, label ? label : "<expression>", device);
+  });
+}
+
+ingot_error *ingot_array_canonicalize(ingot_device *device,
+                                      const ingot_array *view,
+                                      ingot_array **array) {
+  return guard([&] {
+    requireNonNull(device, "device");
+    requireNonNull(array, "array");
+    const ingot_layout *layout = ingot_array_layout(view);
+    if (!layout || layout->format == INGOT_DENSE)
+      rt::fail(INGOT_ERROR_USAGE, "only a sparse matrix can be made canonical");
+    *array = codegen::canonicalize(device, *layout);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "codegen/api/GpuKernel.h"
 #include "codegen/api/LoadedKernel.h"
 #include "codegen/api/PhasedKernel.h"
+#include "codegen/api/StoredModule.h"
 #include "codegen/api/TypeMapping.h"
 #include "codegen/cache/Keys.h"
 #include "frontend/Diagnostics.h"
@@ -212,12 +213,12 @@ void Kernel::requireTypes(const Values &values) const {
 
 frontend::Signature Kernel::getSignature(const Values &values) const {
   frontend::Signature signature;
-  if (!definition)
+  if (foreign)
     return signature;
-  for (auto [value, type] : llvm::zip_equal(values, declared)) {
+  for (const ingot_value &value : values)
     signature.push_back(getArgumentType(&session.context, value));
-    signature.back().declared = type ? &*type : nullptr;
-  }
+  for (auto [argument, type] : llvm::zip(signature, declared))
+    argument.declared = type ? &*type : nullptr;
   return signature;
 }
 
@@ -228,7 +229,11 @@ Kernel::specialize(const frontend::Signature &signature, Target target) const {
     module = foreign->addLauncher(target);
   } else if (stored) {
     module = ModuleOp::create(stored->getLoc());
-    module->push_back(stored->clone());
+    auto copy = cast<func::FuncOp>(stored->clone());
+    module->push_back(copy);
+    adoptIndexTypes(
+        copy, llvm::map_to_vector(signature,
+                                  std::mem_fn(&frontend::ArgumentType::type)));
   } else {
     session.run(INGOT_ERROR_PROGRAM, [&] {
       module = frontend::specialize(*program, *definition, signature);
@@ -246,8 +251,8 @@ Digest Kernel::getCacheKey(StringRef argumentKey, Target target) const {
 
 SmallString<128> Kernel::getArgumentKey(const Values &values) const {
   SmallString<128> key;
-  if (definition)
-    for (const ingot_value &value : values)
+  for (auto [parameter, value] : llvm::zip_equal(parameters, values))
+    if (definition || parameter.format != INGOT_DENSE)
       appendArgumentKey(key, value);
   return key;
 }

@@ -5,6 +5,7 @@
 #include "passes/Passes.h"
 #include "passes/batch/Phases.h"
 #include "runtime/DeviceInfo.h"
+#include "runtime/Message.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -28,6 +29,12 @@ PhasedKernel::PhasedKernel(Session &session, ingot_device *device,
   auto began = std::chrono::steady_clock::now();
   split = start();
   parameters = split->getCompiledParameters();
+  for (const CompiledParameter &parameter : parameters)
+    if (parameter.type.access != INGOT_IN &&
+        parameter.type.format != INGOT_DENSE)
+      rt::fail(INGOT_ERROR_OUT_OF_MEMORY, "'", split->getName(),
+               "' cannot run in batches, since it writes the sparse matrix '",
+               parameter.type.name, "'");
   ModuleOp module = split->advanceTo(Stage::Fused);
   PassManager passes(&session.context);
   passes.addPass(createSplitIntoPhases());

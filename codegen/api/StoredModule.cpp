@@ -3,6 +3,7 @@
 #include "codegen/api/StoredModule.h"
 
 #include "codegen/api/UpstreamModule.h"
+#include "dialects/array/ArrayOps.h"
 #include "dialects/host/HostOps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -71,4 +72,30 @@ codegen::readStoredModule(MLIRContext *context,
     if (failed(checkKernel(op)))
       return nullptr;
   return module;
+}
+
+void codegen::adoptIndexTypes(func::FuncOp kernel, ArrayRef<Type> arguments) {
+  SmallVector<host::ParameterAttr> parameters = host::getParameters(kernel);
+  unsigned next = 0;
+  for (auto [parameter, given] : llvm::zip_equal(parameters, arguments)) {
+    if (parameter.getAccess() == host::Access::Out)
+      continue;
+    BlockArgument input = kernel.getArgument(next++);
+    array::StoredAttr own = array::getStorage(input.getType());
+    array::StoredAttr wanted = given ? array::getStorage(given) : nullptr;
+    if (!own || !wanted || own.getFormat() != wanted.getFormat() ||
+        llvm::any_of(
+            input.getUsers(),
+            llvm::IsaPred<array::UnpackOp, array::RefillOp, func::ReturnOp>))
+      continue;
+    input.setType(
+        cast<RankedTensorType>(input.getType()).cloneWithEncoding(wanted));
+    parameter =
+        host::ParameterAttr::get(kernel.getContext(), parameter.getAccess(),
+                                 parameter.getName(), input.getType(), {});
+  }
+  kernel.setType(FunctionType::get(kernel.getContext(),
+                                   kernel.front().getArgumentTypes(),
+                                   kernel.getResultTypes()));
+  host::setParameters(kernel, parameters);
 }

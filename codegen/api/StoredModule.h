@@ -5,6 +5,7 @@
 
 #include "frontend/Source.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -14,6 +15,11 @@ namespace ingot::codegen {
 /// error has been reported.
 mlir::OwningOpRef<mlir::ModuleOp>
 readStoredModule(mlir::MLIRContext *context, const frontend::Source &source);
+
+/// Gives the sparse inputs of a stored kernel the index types of `arguments`,
+/// which has a type or null for each parameter, where nothing depends on those.
+void adoptIndexTypes(mlir::func::FuncOp kernel,
+                     llvm::ArrayRef<mlir::Type> arguments);
 
 } // namespace ingot::codegen
 

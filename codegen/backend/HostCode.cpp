@@ -87,6 +87,8 @@ HostJit::HostJit()
   };
   define("ingotRtBindOutput", rt::ingotRtBindOutput);
   define("ingotRtWorkspace", rt::ingotRtWorkspace);
+  define("ingotRtBindPart", rt::ingotRtBindPart);
+  define("ingotRtLateWorkspace", rt::ingotRtLateWorkspace);
   define("ingotRtPartials", rt::ingotRtPartials);
   define("ingotRtLaunch", rt::ingotRtLaunch);
   define("ingotRtFail", rt::ingotRtFail);

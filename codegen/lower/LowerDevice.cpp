@@ -74,10 +74,15 @@ static bool simulate(Emitter &e, Operation *op) {
   }
   auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
   Type i32 = e.getI32Type();
-  if (!shuffle || shuffle.getMode() != gpu::ShuffleMode::XOR ||
+  if (!shuffle ||
+      !llvm::is_contained({gpu::ShuffleMode::XOR, gpu::ShuffleMode::IDX},
+                          shuffle.getMode()) ||
       shuffle.getValue().getType() != i32 || !shuffle.getValid().use_empty())
     return false;
-  Value mode = e.integer(i32, llvm::to_underlying(rt::ShuffleMode::Xor));
+  Value mode = e.integer(
+      i32, llvm::to_underlying(shuffle.getMode() == gpu::ShuffleMode::XOR
+                                   ? rt::ShuffleMode::Xor
+                                   : rt::ShuffleMode::Index));
   shuffle.getShuffleResult().replaceAllUsesWith(
       emitCall(e, "ingotSimShuffle", i32,
                {shuffle.getValue(), shuffle.getOffset(), mode}));

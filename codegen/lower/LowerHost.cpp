@@ -39,7 +39,9 @@ private:
   Value lower(host::SizeOp op);
   Value lower(host::InputOp op);
   Value lower(host::OutputOp op);
+  Value lower(host::OutputPartOp op);
   Value lower(host::WorkspaceOp op);
+  Value lower(host::LateWorkspaceOp op);
   Value lower(host::PartialsOp op);
   Value lower(host::FlattenOp op);
   Value lower(host::RequireOp op);
@@ -176,6 +178,17 @@ Value HostLowering::lower(host::OutputOp op) {
                    op.getSizes());
 }
 
+Value HostLowering::lower(host::OutputPartOp op) {
+  // As the runtime numbers them.
+  size_t part = op.getPart() == host::Part::Major   ? 1
+                : op.getPart() == host::Part::Minor ? 2
+                                                    : 0;
+  callChecked("ingotRtBindPart", {call, getInt32(op.getSlot()), getInt32(part),
+                                  toWord(op.getSize()).get(),
+                                  spill({op.getRows(), op.getColumns()})});
+  return readArray(op.getSlot(), op.getPart(), op.getType(), op.getSize());
+}
+
 Value HostLowering::requestMemory(StringRef name, MemRefType type, Value size) {
   Val bytes = toWord(size) * int64_t{type.getElementTypeBitWidth() / 8};
   return toBuffer(emitCall(e, name, pointer, {call, bytes.get()}), type, size);
@@ -189,6 +202,13 @@ Value HostLowering::toBuffer(Val address, MemRefType type, Value size) {
 
 Value HostLowering::lower(host::WorkspaceOp op) {
   return requestMemory("ingotRtWorkspace", op.getType(), op.getBytes());
+}
+
+Value HostLowering::lower(host::LateWorkspaceOp op) {
+  return toBuffer(
+      emitCall(e, "ingotRtLateWorkspace", pointer,
+               {call, getInt32(op.getNumber()), toWord(op.getBytes()).get()}),
+      op.getType(), op.getBytes());
 }
 
 Value HostLowering::lower(host::PartialsOp op) {
@@ -321,10 +341,11 @@ void HostLowering::run() {
   for (Operation *op : ops)
     TypeSwitch<Operation *>(op)
         .Case<host::ScalarOp, host::SizeOp, host::InputOp, host::OutputOp,
-              host::WorkspaceOp, host::PartialsOp, host::FlattenOp,
-              host::RequireOp, host::ReadOp, host::FaultsOp, host::TallyOp,
-              host::MessageOp, host::CanMultiplyOp, host::MultiplyOp,
-              gpu::LaunchFuncOp, func::ReturnOp>([&](auto known) {
+              host::OutputPartOp, host::WorkspaceOp, host::LateWorkspaceOp,
+              host::PartialsOp, host::FlattenOp, host::RequireOp, host::ReadOp,
+              host::FaultsOp, host::TallyOp, host::MessageOp,
+              host::CanMultiplyOp, host::MultiplyOp, gpu::LaunchFuncOp,
+              func::ReturnOp>([&](auto known) {
           e.setInsertionPoint(op);
           e.setLoc(op->getLoc());
           if (Value result = lower(known))

@@ -73,7 +73,11 @@ StoredAttr array::getStorage(Type type) {
   return dyn_cast_if_present<StoredAttr>(getEncoding(type));
 }
 
-static LogicalResult verifyEncoding(Operation *op, bool sparse) {
+bool array::differOnlyInElements(Type a, Type b) {
+  return cast<ShapedType>(a).clone(getElementTypeOrSelf(b)) == b;
+}
+
+LogicalResult array::verifyEncoding(Operation *op, bool sparse) {
   Attribute expected = sparse ? SparseAttr::get(op->getContext()) : Attribute();
   for (Type type : op->getResultTypes())
     if (getEncoding(type) != expected)
@@ -376,75 +380,4 @@ LogicalResult GenerateOp::verifyRegions() {
              << type << " does not match the sizes and the yielded element";
   }
   return verifyEncoding(*this, /*sparse=*/false);
-}
-
-//===----------------------------------------------------------------------===//
-// UnpackOp
-//===----------------------------------------------------------------------===//
-
-static SmallVector<Type> getPartTypes(Type matrix) {
-  StoredAttr storage = getStorage(matrix);
-  auto vectorOf = [](Type element) -> Type {
-    return RankedTensorType::get({ShapedType::kDynamic}, element);
-  };
-  return {vectorOf(storage.getMajorType()), vectorOf(storage.getMinorType()),
-          vectorOf(getElementTypeOrSelf(matrix))};
-}
-
-void UnpackOp::build(OpBuilder &builder, OperationState &state, Value source) {
-  build(builder, state, getPartTypes(source.getType()), source);
-}
-
-LogicalResult UnpackOp::verify() {
-  if (!getStorage(getSource().getType()))
-    return emitOpError("expects an #array.stored operand");
-  if (!llvm::equal(getResultTypes(), getPartTypes(getSource().getType())))
-    return emitOpError("results do not match the operand's encoding");
-  return success();
-}
-
-static LogicalResult verifySparseSource(Operation *op) {
-  auto source = cast<RankedTensorType>(op->getOperand(0).getType());
-  if (!isSparse(source) || source.getRank() != 2)
-    return op->emitOpError("expects a sparse matrix");
-  return success();
-}
-
-LogicalResult PatternOp::verify() {
-  return success(succeeded(verifySparseSource(*this)) &&
-                 succeeded(verifyEncoding(*this, true)));
-}
-
-LogicalResult KeepOp::verify() {
-  for (Type type : getOperandTypes())
-    if (isa<TensorType>(type) && failed(verifyCompatibleShape(type, getType())))
-      return emitOpError("operand of type ")
-             << type << " does not have the result's shape";
-  return success(succeeded(verifySparseSource(*this)) &&
-                 succeeded(verifyEncoding(*this, true)));
-}
-
-LogicalResult ReduceEntriesOp::verify() {
-  if (failed(verifySparseSource(*this)) || failed(verifyEncoding(*this, false)))
-    return failure();
-  Type element = getType().getElementType();
-  if (getKind() == Reduction::Prod || findsPosition(getKind()) ||
-      !canMerge(Merge::Add, element))
-    return emitOpError(
-        "must be a sum, a minimum or a maximum, of 32 or 64 bits");
-
-  int64_t rank = getType().getRank();
-  SmallVector<int64_t> shape(
-      getSource().getType().getShape().take_front(rank == 0 ? 0 : 1));
-  if (getFactor()) {
-    RankedTensorType factor = getFactor().getType();
-    if (isSparse(factor) || factor.getElementType() != element ||
-        factor.getRank() != rank || rank == 0)
-      return emitOpError(
-          "expects a dense factor of the result's rank and element type");
-    llvm::append_range(shape, factor.getShape().drop_front());
-  }
-  if (failed(verifyCompatibleShape(shape, getType().getShape())))
-    return emitOpError("must have a result for each row, or one in all");
-  return success();
 }

@@ -47,6 +47,10 @@ mlir::RankedTensorType getTensorType(llvm::ArrayRef<mlir::OpFoldResult> sizes,
 bool isSparse(mlir::Type type);
 /// Null unless `type` is a sparse matrix in memory.
 StoredAttr getStorage(mlir::Type type);
+/// Whether two tensor types have the same shape and encoding.
+bool differOnlyInElements(mlir::Type a, mlir::Type b);
+/// Checks that all results of `op` are `#array.sparse`, or else all dense.
+mlir::LogicalResult verifyEncoding(mlir::Operation *op, bool sparse);
 
 inline bool findsPosition(Reduction kind) {
   return kind == Reduction::Argmin || kind == Reduction::Argmax;

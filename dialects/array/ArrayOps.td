@@ -289,66 +289,6 @@ def Array_YieldOp
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Array_PatternOp : Array_Op<"pattern", [Pure, SameOperandsAndResultShape]> {
-  let summary = "Has a 1 wherever a sparse matrix has an entry";
-  let arguments = (ins Array_Tensor:$source);
-  let results = (outs Array_Tensor:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
-  let hasVerifier = 1;
-}
-
-def Array_KeepOp : Array_Op<"keep", [Pure, AllElementTypesMatch<["source", "result"]>]> {
-  let summary = "Has the entries of a sparse matrix at which a condition holds";
-  let description = "The condition is a scalar, or has the matrix's shape.";
-  let arguments = (ins Array_Tensor:$source,
-                       AnyTypeOf<[I1, RankedTensorOf<[I1]>]>:$condition);
-  let results = (outs Array_Tensor:$result);
-  let assemblyFormat = [{
-    $source `where` $condition attr-dict `:` functional-type(operands, $result)
-  }];
-  let hasVerifier = 1;
-}
-
-def Array_ReduceEntriesOp
-    : Array_Op<"reduce_entries", [Pure, AllElementTypesMatch<["source", "result"]>]> {
-  let summary = "Combines the entries of each row of a sparse matrix, or of all";
-  let description = [{
-    The result's rank says which. Absent entries take no part, so a row with none
-    gives the identity of `kind`: a sum, a minimum or a maximum, of elements of 32
-    or 64 bits.
-
-    With a `factor`, the entry in column `j` is first multiplied by `factor[j]`,
-    which is an element or a row. A sum is then the matrix product.
-
-    If the rows are the lines that the operands are stored by, the order depends
-    on their patterns alone. Otherwise the entries meet as in `array.scatter`.
-
-    ```mlir
-    %y = array.reduce_entries sum %a times %x
-        : (tensor<?x?xf32, #array.sparse>, tensor<?xf32>) -> tensor<?xf32>
-    ```
-  }];
-  let arguments = (ins Array_Reduction:$kind, Array_Tensor:$source,
-                       Optional<Array_Tensor>:$factor);
-  let results = (outs Array_Tensor:$result);
-  let assemblyFormat = [{
-    $kind $source (`times` $factor^)? attr-dict `:` functional-type(operands, $result)
-  }];
-  let hasVerifier = 1;
-}
-
-def Array_UnpackOp : Array_Op<"unpack", [Pure]> {
-  let summary = "Gives the three arrays that store a sparse matrix";
-  let arguments = (ins Array_Tensor:$source);
-  let results = (outs 1DTensorOf<[I32, I64]>:$major,
-                      1DTensorOf<[I32, I64]>:$minor,
-                      1DTensorOf<[Array_Scalar]>:$values);
-  let assemblyFormat = [{
-    $source attr-dict `:` type($source) `to` type($major) `,` type($minor) `,`
-    type($values)
-  }];
-  let builders = [OpBuilder<(ins "::mlir::Value":$source)>];
-  let hasVerifier = 1;
-}
+include "dialects/array/SparseOps.td"
 
 #endif // INGOT_DIALECTS_ARRAY_ARRAYOPS_TD

@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -28,23 +27,10 @@ static bool areSameIndices(ValueRange left, ValueRange right) {
                                         getAsOpFoldResult(right));
 }
 
-bool Space::operator==(const Space &other) const {
-  return format == other.format && pattern == other.pattern &&
-         areSameIndices(extents, other.extents);
-}
-
-/// A sparse space's points have a position besides a row and a column.
-static size_t getPointSize(const Space &space) {
-  return space.extents.size() + (space.format ? 1 : 0);
-}
-
-void MapOp::build(OpBuilder &builder, OperationState &state, const Space &space,
+void MapOp::build(OpBuilder &builder, OperationState &state, ValueRange extents,
                   ValueRange outs, ValueRange updates) {
   auto &properties = state.getOrAddProperties<Properties>();
-  if (space.format)
-    properties.format =
-        array::FormatAttr::get(builder.getContext(), *space.format);
-  ValueRange groups[] = {space.extents, space.pattern, outs, updates};
+  ValueRange groups[] = {extents, outs, updates};
   for (auto [size, group] :
        llvm::zip_equal(properties.operandSegmentSizes, groups)) {
     size = static_cast<int32_t>(group.size());
@@ -53,19 +39,19 @@ void MapOp::build(OpBuilder &builder, OperationState &state, const Space &space,
   state.addTypes(outs.getTypes());
   state.addTypes(updates.getTypes());
   Block &body = state.addRegion()->emplaceBlock();
-  for (size_t i = 0; i < getPointSize(space); ++i)
+  for (size_t i = 0; i < extents.size(); ++i)
     body.addArgument(builder.getIndexType(), state.location);
 }
 
-MapOp fuse::emitMap(Emitter &e, const Space &space, ValueRange outs,
+MapOp fuse::emitMap(Emitter &e, ValueRange extents, ValueRange outs,
                     ValueRange updates,
                     function_ref<Vals(ArrayRef<Val>)> body) {
-  auto map = MapOp::create(e, space, outs, updates);
+  auto map = MapOp::create(e, extents, outs, updates);
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPointToStart(map.getBody());
   Vals point = e.wrap(map.getPoint());
   // Index 0 along an axis of extent 1 has one spelling, so that reads compare.
-  for (auto [index, extent] : llvm::zip(point, space.extents))
+  for (auto [index, extent] : llvm::zip(point, extents))
     if (isOneInteger(extent))
       index = e.index(0);
   YieldOp::create(e, toValues(body(point)));
@@ -80,7 +66,9 @@ Value fuse::emitEmpty(Emitter &e, ValueRange sizes, Type type) {
   return tensor::EmptyOp::create(e, type, dynamic);
 }
 
-Space MapOp::getSpace() { return {getExtents(), getFormat(), getPattern()}; }
+bool MapOp::hasSameSpace(MapOp other) {
+  return areSameIndices(getExtents(), other.getExtents());
+}
 
 YieldOp MapOp::getYield() { return cast<YieldOp>(getBody()->back()); }
 
@@ -89,7 +77,7 @@ MutableArrayRef<OpOperand> MapOp::getDestinations() {
 }
 
 bool MapOp::isPoint(ValueRange index) {
-  if (getFormat() || index.size() != getExtents().size())
+  if (index.size() != getExtents().size())
     return false;
   return llvm::all_of(
       llvm::zip(index, getPoint(), getExtents()), [](auto axis) {
@@ -179,23 +167,7 @@ llvm::SmallBitVector MapOp::getRowAxes() {
 }
 
 LogicalResult MapOp::verifyRegions() {
-  if (getFormat()) {
-    auto isIndexArray = [](Type type) {
-      auto shaped = cast<ShapedType>(type);
-      return shaped.hasRank() && shaped.getRank() == 1 &&
-             shaped.getElementType().isSignlessInteger();
-    };
-    if (getExtents().size() != 2 || getPattern().size() != 2 ||
-        !llvm::all_of(getPattern().getTypes(), isIndexArray))
-      return emitOpError(
-          "over a matrix needs two extents and two index arrays");
-    if (!getOuts().empty())
-      return emitOpError("over a matrix cannot have outs");
-  } else if (!getPattern().empty()) {
-    return emitOpError("has a pattern but no format");
-  }
-
-  if (size_t size = getPointSize(getSpace());
+  if (size_t size = getExtents().size();
       getPoint().size() != size ||
       !llvm::all_of(getPoint().getTypes(), llvm::IsaPred<IndexType>))
     return emitOpError("body must take ") << size << " indices";
@@ -241,8 +213,8 @@ Vals fuse::emitReduce(
 
 LogicalResult ReduceOp::verifyRegions() {
   auto map = cast<MapOp>((*this)->getParentOp());
-  if (getExtents().empty() || getNumResults() == 0 || map.getFormat())
-    return emitOpError("needs an extent, a result and a dense map");
+  if (getExtents().empty() || getNumResults() == 0)
+    return emitOpError("needs an extent and a result");
   for (Value extent : getExtents())
     if (map.getRegion().isAncestor(extent.getParentRegion()) &&
         !getConstantIntValue(extent))
@@ -271,8 +243,8 @@ LogicalResult ScanOp::verify() {
     return emitOpError("must be a sum or a product");
   if (isZeroInteger(getIndex()))
     return success();
-  if (getIndex() != map.getScanIndex() || map.getFormat() || map.hasReduction())
-    return emitOpError("must share its index with the other scans of a dense "
+  if (getIndex() != map.getScanIndex() || map.hasReduction())
+    return emitOpError("must share its index with the other scans of a "
                        "map that has no reduction");
   return success();
 }

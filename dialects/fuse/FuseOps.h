@@ -6,23 +6,10 @@
 #include "dialects/array/ArrayOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 #include "dialects/fuse/FuseOpsDialect.h.inc"
-
-namespace ingot::fuse {
-
-/// The points that a `fuse.map` visits.
-struct Space {
-  llvm::SmallVector<mlir::Value> extents;
-  /// Set if the points are the entries of a sparse matrix.
-  std::optional<array::Format> format;
-  llvm::SmallVector<mlir::Value, 2> pattern;
-
-  bool operator==(const Space &other) const;
-};
-
-} // namespace ingot::fuse
 
 #define GET_OP_CLASSES
 #include "dialects/fuse/FuseOps.h.inc"
@@ -30,7 +17,7 @@ struct Space {
 namespace ingot::fuse {
 
 /// Emits a `fuse.map` whose body is `body`, which returns what it yields.
-MapOp emitMap(Emitter &e, const Space &space, mlir::ValueRange outs,
+MapOp emitMap(Emitter &e, mlir::ValueRange extents, mlir::ValueRange outs,
               mlir::ValueRange updates,
               llvm::function_ref<Vals(llvm::ArrayRef<Val> point)> body);
 
@@ -42,6 +29,17 @@ Vals emitReduce(
     Emitter &e, mlir::ValueRange extents, llvm::ArrayRef<Val> identities,
     llvm::function_ref<Vals(llvm::ArrayRef<Val> index)> terms,
     llvm::function_ref<Vals(llvm::ArrayRef<Val>, llvm::ArrayRef<Val>)> combine);
+
+/// The first position of a line.
+using Offsets = llvm::function_ref<Val(Val line)>;
+
+/// Emits a `fuse.locate`.
+Val emitLocate(Emitter &e, Val position, Val count, Offsets offsets);
+
+/// Emits a `fuse.reduce_line`.
+Val emitReduceLine(Emitter &e, Val line, Val total, Offsets offsets,
+                   Val identity, llvm::function_ref<Val(Val position)> term,
+                   llvm::function_ref<Val(Val, Val)> combine);
 
 inline constexpr size_t MostCheckValues = 6;
 

@@ -5,6 +5,7 @@
 
 include "dialects/array/ArrayEnums.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/LoopLikeInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Fuse_Dialect : Dialect {
@@ -22,7 +23,7 @@ class Fuse_Op<string mnemonic, list<Trait> traits = []>
 def Fuse_MapOp : Fuse_Op<"map", [
     AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock,
     AutomaticAllocationScope]> {
-  let summary = "Runs scalar code at every point of a dense or sparse space";
+  let summary = "Runs scalar code at every point of a box";
   let description = [{
     The body takes the point's index and reads any tensor with `tensor.extract`.
     An index map is just the arithmetic that feeds such a read, so fusing a
@@ -44,28 +45,24 @@ def Fuse_MapOp : Fuse_Op<"map", [
     } -> tensor<?xf32>
     ```
 
-    With a `format`, the space is the entries of a sparse matrix whose index
-    arrays are `pattern`. The body then takes an entry's row, its column and its
-    position in the matrix's values, and there are no outs.
-
     After bufferization the body loads from and stores to memrefs, and the op
     has no outs, updates or results.
   }];
   let arguments = (ins
     Variadic<Index>:$extents,
-    OptionalAttr<Array_Format>:$format,
-    Variadic<AnyShaped>:$pattern,
     Variadic<AnyRankedTensor>:$outs,
     Variadic<AnyRankedTensor>:$updates,
-    // Why the op is not fused with the one before it, for `ingot explain`.
+    // For `ingot explain`: why the op is not fused with the one before it, and
+    // which sparse work its points are.
     OptionalAttr<StrAttr>:$apart,
-                       // It is a copy of the next map, less some checks.
-                       UnitAttr:$proved);
+    OptionalAttr<StrAttr>:$about,
+    // It is a copy of the next map, less some checks.
+    UnitAttr:$proved);
   // Each result is storage of its own, which CSE must not share with another's.
   let results = (outs Res<Variadic<AnyRankedTensor>, "", [MemAlloc]>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    ` ` `[` $extents `]` (`over` $format^ `` `(` $pattern `:` type($pattern) `)`)?
+    ` ` `[` $extents `]`
     (`outs` `(` $outs^ `:` type($outs) `)`)?
     (`updates` `(` $updates^ `:` type($updates) `)`)?
     attr-dict-with-keyword $region (`->` type($results)^)?
@@ -73,11 +70,11 @@ def Fuse_MapOp : Fuse_Op<"map", [
   let skipDefaultBuilders = 1;
   let builders = [
     // Creates the body's block, empty.
-    OpBuilder<(ins "const Space &":$space, "::mlir::ValueRange":$outs,
+    OpBuilder<(ins "::mlir::ValueRange":$extents, "::mlir::ValueRange":$outs,
                    "::mlir::ValueRange":$updates)>
   ];
   let extraClassDeclaration = [{
-    Space getSpace();
+    bool hasSameSpace(MapOp other);
     YieldOp getYield();
     ::mlir::ValueRange getPoint() { return getBody()->getArguments(); }
     /// The outs and the updates, in the order of the results.
@@ -85,7 +82,7 @@ def Fuse_MapOp : Fuse_Op<"map", [
     bool isOut(::mlir::OpResult result) {
       return result.getResultNumber() < getOuts().size();
     }
-    /// Whether `index` is the current point of a dense space.
+    /// Whether `index` is the current point.
     bool isPoint(::mlir::ValueRange index);
     /// Whether `read`, in the body, touches an element of `destination` that no
     /// other point writes and that this point has yet to write.
@@ -140,6 +137,58 @@ def Fuse_ReduceOp : Fuse_Op<"reduce", [
   let hasRegionVerifier = 1;
 }
 
+// An op on the *lines* of a sparse matrix, which are consecutive ranges of
+// positions. Its `offsets` region takes a line, or the number of lines, and
+// yields the first position from there on. That must not depend on the point.
+class Fuse_LinesOp<string mnemonic, list<Trait> traits = []>
+    : Fuse_Op<mnemonic, traits # [RecursiveMemoryEffects,
+                                  DeclareOpInterfaceMethods<LoopLikeOpInterface>]> {
+  let hasRegionVerifier = 1;
+}
+
+def Fuse_LocateOp : Fuse_LinesOp<"locate"> {
+  let summary = "Finds the line that holds a position, or else the last line, or 0";
+  let description = [{
+    It means a binary search. If the position is the point of a map, the schedule
+    goes on from the line of a nearby point instead.
+
+    ```mlir
+    %row = fuse.locate %position in %rows {
+    ^bb0(%line: index):
+      %offset = tensor.extract %offsets[%line] : tensor<?xindex>
+      fuse.yield %offset : index
+    }
+    ```
+  }];
+  let arguments = (ins Index:$position, Index:$count);
+  let results = (outs Index:$result);
+  let regions = (region SizedRegion<1>:$offsets);
+  let assemblyFormat = "$position `in` $count attr-dict-with-keyword $offsets";
+}
+
+def Fuse_ReduceLineOp : Fuse_LinesOp<"reduce_line", [
+    AllTypesMatch<["identity", "result"]>]> {
+  let summary = "Combines a term for each position of a line";
+  let description = [{
+    `terms` takes the position, and `combine` is as in `fuse.reduce`. No offset is
+    above `total`, which comes from outside the map, as `identity` does.
+
+    It means a loop. If the line is the first index of a map, the schedule deals
+    out the positions of all lines evenly instead.
+  }];
+  let arguments = (ins Index:$line, Index:$total, AnyType:$identity);
+  let results = (outs AnyType:$result);
+  let regions = (region SizedRegion<1>:$offsets, SizedRegion<1>:$terms,
+                        SizedRegion<1>:$combine);
+  let assemblyFormat = [{
+    $line `of` $total `from` $identity `:` type($result) attr-dict-with-keyword
+    $offsets `terms` $terms `combine` $combine
+  }];
+  let extraClassDeclaration = [{
+    bool hasSameOffsets(ReduceLineOp other);
+  }];
+}
+
 def Fuse_ScanOp : Fuse_Op<"scan",
     [Pure, HasParent<"MapOp">, AllTypesMatch<["term", "result"]>]> {
   let summary = "Combines a term of this point with those of the points before";
@@ -176,9 +225,9 @@ def Fuse_PinOp : Fuse_Op<"pin", [AllTypesMatch<["source", "dest", "result"]>]> {
   let assemblyFormat = "$source `in` $dest attr-dict `:` type($result)";
 }
 
-def Fuse_YieldOp
-    : Fuse_Op<"yield", [Pure, Terminator, ParentOneOf<["MapOp", "ReduceOp"]>]> {
-  let summary = "Gives the elements of a map's outs, or a reduction's values";
+def Fuse_YieldOp : Fuse_Op<"yield", [Pure, Terminator,
+    ParentOneOf<["MapOp", "ReduceOp", "LocateOp", "ReduceLineOp"]>]> {
+  let summary = "Gives the elements of a map's outs, or another region's values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

@@ -87,8 +87,8 @@ ParameterAttr::verify(function_ref<InFlightDiagnostic()> emitError,
       (tensor && tensor.getRank() > array::MaxRank) ||
       (tensor && tensor.getEncoding() && !array::getStorage(type)))
     return fail() << "has the unsupported type " << type;
-  if (access != Access::In && (!tensor || tensor.getEncoding()))
-    return fail() << "is written, so it must be a dense tensor";
+  if (access != Access::In && !tensor)
+    return fail() << "is written, so it must be a tensor";
   if (defaultValue && (tensor || !isa<IntegerAttr, FloatAttr>(defaultValue)))
     return fail() << "must be a scalar, and its default a number";
   return success();

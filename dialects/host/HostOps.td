@@ -93,12 +93,34 @@ def Host_OutputOp : Host_Op<"output", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+def Host_OutputPartOp : Host_Op<"output_part", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives one of the new arrays of a sparse `out` matrix";
+  let arguments = (ins I32Attr:$slot, Host_Part:$part, Index:$size, Index:$rows,
+                       Index:$columns);
+  let results = (outs MemRefRankOf<[AnyType], [1]>:$result);
+  let assemblyFormat = [{
+    $slot $part `[` $size `]` `of` ` ` `[` $rows `,` $columns `]` attr-dict
+    `:` type($result)
+  }];
+}
+
 def Host_WorkspaceOp : Host_Op<"workspace", [MemoryEffects<[MemWrite]>]> {
   let summary = "Gives the call's one block of scratch memory on the device";
   let description = "A negative size stands for one that overflowed.";
   let arguments = (ins Index:$bytes);
   let results = (outs MemRefRankOf<[I8], [1]>:$result);
   let assemblyFormat = "$bytes attr-dict `:` type($result)";
+}
+
+def Host_LateWorkspaceOp : Host_Op<"late_workspace", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Gives scratch memory for an array whose size the device found";
+  let description = [{
+    It lasts until the next op of this kind with the same `number`. Its size is
+    as for `host.workspace`.
+  }];
+  let arguments = (ins I32Attr:$number, Index:$bytes);
+  let results = (outs MemRefRankOf<[I8], [1]>:$result);
+  let assemblyFormat = "$number `,` $bytes attr-dict `:` type($result)";
 }
 
 def Host_PartialsOp : Host_Op<"partials", [MemoryEffects<[MemWrite]>]> {

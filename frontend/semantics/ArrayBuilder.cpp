@@ -73,7 +73,8 @@ Value ArrayBuilder::toStorage(const Operand &operand) {
   // Undoing the widening keeps an array that is only copied, or not changed at
   // all, free of conversions.
   if (auto widened = operand.value.getDefiningOp<array::ConvertOp>();
-      widened && !array::isSparse(widened.getSource().getType()) &&
+      widened &&
+      array::isSparse(widened.getSource().getType()) == operand.isSparse() &&
       widened.getType().getElementType() ==
           getComputeType(operand.element.type) &&
       getElementTypeOrSelf(widened.getSource()) == operand.element.type)
@@ -199,6 +200,22 @@ Value ArrayBuilder::stretch(const Operand &operand, const Shape &shape) {
                                getAsOpFoldResult(shape));
 }
 
+static std::string describeMisfit(const Shape &given, const Shape &shape,
+                                  StringRef name) {
+  return "cannot store shape " + getShapeFormat(given) + " in '" + name.str() +
+         "', of shape " + getShapeFormat(shape);
+}
+
+LogicalResult ArrayBuilder::requireShape(const Operand &matrix,
+                                         const Shape &shape, StringRef name) {
+  for (auto [given, size] : llvm::zip_equal(matrix.shape, shape))
+    if (failed(require(equal(e(given), e(size)),
+                       describeMisfit(matrix.shape, shape, name),
+                       concat(matrix.shape, shape))))
+      return failure();
+  return success();
+}
+
 FailureOr<Value> ArrayBuilder::fill(const Operand &operand, const Shape &shape,
                                     StringRef name) {
   if (operand.isScalar())
@@ -206,9 +223,7 @@ FailureOr<Value> ArrayBuilder::fill(const Operand &operand, const Shape &shape,
                     [&](ArrayRef<Val>) { return e(operand.value); })
         .value;
 
-  std::string message = "cannot store shape " + getShapeFormat(operand.shape) +
-                        " in '" + name.str() + "', of shape " +
-                        getShapeFormat(shape);
+  std::string message = describeMisfit(operand.shape, shape, name);
   for (auto [back, size] : llvm::enumerate(llvm::reverse(operand.shape))) {
     Val fits = mayBeOne(size) ? equal(e(size), 1) : e.boolean(false);
     if (back < shape.size())

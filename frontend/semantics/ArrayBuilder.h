@@ -159,6 +159,10 @@ public:
   /// A dense tensor of `shape` from `operand`, which is to be stored in `name`.
   mlir::FailureOr<mlir::Value> fill(const Operand &operand, const Shape &shape,
                                     llvm::StringRef name);
+  /// Checks that `matrix`, which is to be stored in `name`, has exactly
+  /// `shape`.
+  mlir::LogicalResult requireShape(const Operand &matrix, const Shape &shape,
+                                   llvm::StringRef name);
   /// The element of a scalar or of a tensor at a point of an `array.generate`.
   Val readAt(mlir::Value value, llvm::ArrayRef<Val> point);
   Operand generate(const Shape &shape, ElementType element,

@@ -37,7 +37,8 @@ FailureOr<Operand> Translator::joinBranches(Val condition,
   for (Branch &side : branches)
     if (const auto *value = side.names.find(name)->second.item.getIf<Operand>())
       values.push_back(*value);
-  if (values.size() != branches.size())
+  if (values.size() != branches.size() ||
+      failed(checkPattern(arrays, values[0], values[1], name)))
     return failure();
   Operand model = values[values[0].isScalar() ? 1 : 0];
   model.element = promote(values);
@@ -129,7 +130,7 @@ void Translator::branch(Val condition, function_ref<void()> then,
        llvm::zip_equal(changed, e.OpBuilder::create(state)->getResults()))
     variable.first->item =
         unpack(arrays,
-               variable.second.isScalar()
+               variable.second.isScalar() || variable.second.isSparse()
                    ? Value(result)
                    : e.make<array::SizedOp>(result.getType(), result,
                                             variable.second.shape)

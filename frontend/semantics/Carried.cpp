@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include "frontend/semantics/SparseMatrices.h"
+
 using namespace mlir;
 
 namespace ingot::frontend {
@@ -28,7 +30,28 @@ static Type getCarriedType(const Operand &operand) {
                                     operand.element.type);
 }
 
+LogicalResult checkPattern(ArrayBuilder &arrays, const Operand &a,
+                           const Operand &b, StringRef name) {
+  if (!a.isSparse() && !b.isSparse())
+    return success();
+  if (a.isSparse() != b.isSparse())
+    return arrays.fail("'" + name +
+                       "' is sparse in only one of these branches");
+  std::optional<array::PatternRef> pattern =
+      array::findSupport(a.value).getExact();
+  if (pattern && pattern == array::findSupport(b.value).getExact())
+    return success();
+  return arrays.fail("the pattern of '" + name +
+                     "' must be the same whichever way a branch goes, and "
+                     "however often a loop runs; "
+                     "change only its values there, as on pattern(" +
+                     name + ") { } does");
+}
+
 Value pack(ArrayBuilder &arrays, const Operand &operand, const Operand &model) {
+  if (model.isSparse())
+    return sampleAt(arrays, widen(arrays, operand, model.element, true),
+                    getSettledPattern(model));
   Value value = arrays.toStorage(
       widen(arrays, operand, model.element, !model.isScalar()));
   Type type = getCarriedType(model);
@@ -38,6 +61,8 @@ Value pack(ArrayBuilder &arrays, const Operand &operand, const Operand &model) {
 }
 
 Operand unpack(ArrayBuilder &arrays, Value value, const Operand &model) {
+  if (model.isSparse())
+    return refillAt(arrays, getSettledPattern(model), value, model);
   Operand operand = arrays.fromStorage(value, model.shape);
   operand.element = model.element;
   return operand;

@@ -17,7 +17,13 @@ namespace ingot::frontend {
 Operand widen(ArrayBuilder &arrays, const Operand &operand, ElementType element,
               bool isArray);
 
-/// `operand` as memory would hold it, with the type of `model`.
+/// Fails if the variable `name` is sparse, and its two values may differ in
+/// pattern.
+mlir::LogicalResult checkPattern(ArrayBuilder &arrays, const Operand &a,
+                                 const Operand &b, llvm::StringRef name);
+
+/// `operand` as memory would hold it, with the type of `model`. Of a sparse
+/// matrix only the values are carried, so `checkPattern` must have passed.
 mlir::Value pack(ArrayBuilder &arrays, const Operand &operand,
                  const Operand &model);
 Operand unpack(ArrayBuilder &arrays, mlir::Value value, const Operand &model);

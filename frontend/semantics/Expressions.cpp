@@ -4,6 +4,7 @@
 
 #include "frontend/Diagnostics.h"
 #include "frontend/semantics/Builtins.h"
+#include "frontend/semantics/SparseMatrices.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -231,6 +232,8 @@ Item Translator::evaluate(const ast::Index &node) {
   FailureOr<Operand> operand = toOperand(arrays, base);
   if (failed(operand))
     return {};
+  if (operand->isSparse())
+    return takeLines(arrays, *operand, *subscripts);
   FailureOr<Selection> selection = arrays.select(*operand, *subscripts);
   return failed(selection) ? Item() : arrays.view(*operand, *selection);
 }

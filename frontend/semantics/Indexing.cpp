@@ -97,7 +97,8 @@ LogicalResult ArrayBuilder::addPosition(Selection &selection, Val given,
 FailureOr<Selection> ArrayBuilder::select(const Operand &operand,
                                           ArrayRef<Subscript> subscripts) {
   if (operand.isSparse())
-    return fail("a sparse matrix cannot be indexed; convert it with dense()");
+    return fail("a part of a sparse matrix cannot be assigned to; use keep(), "
+                "or on pattern(S) { }");
   size_t used = llvm::count_if(subscripts, [](const Subscript &subscript) {
     return subscript.kind != Subscript::NewAxis;
   });

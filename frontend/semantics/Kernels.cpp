@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#include "frontend/semantics/SparseMatrices.h"
+
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::frontend;
@@ -140,13 +142,6 @@ Translator::declareParameter(const ast::Parameter &parameter,
   const ast::TypeName *declared =
       parameter.type ? &*parameter.type : argument.declared;
   Item fallback = parameter.defaultValue ? evaluateDefault(parameter) : Item();
-  if (parameter.access != Access::In &&
-      (declared ? declared->format.has_value()
-                : argument.type && array::isSparse(argument.type))) {
-    fail("'" + name + "' is sparse, and a kernel writes only dense arrays");
-    declare(parameter.name, Item(), Binding::Variable);
-    return {};
-  }
 
   if (parameter.access == Access::Out) {
     Binding *output = declare(parameter.name, Item(), Binding::Output);
@@ -155,6 +150,16 @@ Translator::declareParameter(const ast::Parameter &parameter,
     output->element = declared        ? declared->element
                       : argument.type ? getElementTypeOrSelf(argument.type)
                                       : Type();
+    // A sparse matrix that the caller supplies is read, for its pattern.
+    if (argument.type && array::isSparse(argument.type) &&
+        (!declared || declared->format)) {
+      Type type = declared
+                      ? getDeclaredType(*declared, argument.type, Access::InOut)
+                      : argument.type;
+      output->supplied = function.front().addArgument(type, e.getLoc());
+      return host::ParameterAttr::get(e.getContext(), Access::InOut, name, type,
+                                      {});
+    }
     // `finishKernel` puts in the type.
     return host::ParameterAttr::get(e.getContext(), Access::Out, name,
                                     RankedTensorType::get({}, e.getF64Type()),
@@ -185,7 +190,9 @@ Translator::declareParameter(const ast::Parameter &parameter,
       (!declared || operand.getCategory() == Category::Integer))
     operand = arrays.weak(
         array::convert(e(operand.value), declared ? e.getI64Type() : type));
-  declare(parameter.name, operand, kind);
+  Binding *binding = declare(parameter.name, operand, kind);
+  if (operand.isSparse() && parameter.access == Access::InOut)
+    binding->supplied = function.front().getArguments().back();
 
   Attribute defaultValue;
   if (defaultNumber && operand.isScalar())
@@ -202,10 +209,6 @@ Translator::declareParameter(const ast::Parameter &parameter,
 FailureOr<Operand> Translator::initializeOutput(const Binding &output,
                                                 const Operand &value,
                                                 StringRef name) {
-  if (value.isSparse() && !output.element)
-    return arrays.fail("'" + name +
-                       "' would be sparse, and a kernel writes only "
-                       "dense arrays; convert with dense(...)");
   Shape shape = value.shape;
   if (output.declared) {
     // The value stretches to the sizes that are known, and gives the others.
@@ -248,6 +251,14 @@ void Translator::finishKernel(SmallVector<host::ParameterAttr> parameters) {
     if (!operand)
       continue;
     Value result = arrays.toStorage(*operand);
+    if (binding.supplied)
+      result = array::refill(e, binding.supplied,
+                             sampleAt(arrays, *operand, {binding.supplied}));
+    else if (operand->isSparse())
+      result = array::store(e, result,
+                            binding.declared && binding.declared->format
+                                ? *binding.declared->format
+                                : array::getNaturalFormat(result));
     if (parameter.getAccess() == Access::Out)
       parameter =
           host::ParameterAttr::get(e.getContext(), Access::Out,
@@ -300,7 +311,9 @@ Item Translator::translateExpression(const ast::Expr &expr, StringRef name) {
   if (failed(value))
     return {};
   Binding output{Item(), Binding::Output, expr.location};
-  output.item = initializeOutput(output, *value, name);
+  output.isAssigned = false;
+  output.item = store(output, *value, name);
+  output.isAssigned = true;
   frame->names.insert({name, output});
   finishKernel({host::ParameterAttr::get(
       e.getContext(), Access::Out, name,

@@ -1,6 +1,7 @@
 //===- Loops.cpp - Loops, and leaving them --------------------------------===//
 
 #include "frontend/semantics/Carried.h"
+#include "frontend/semantics/SparseMatrices.h"
 #include "frontend/semantics/Translator.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -47,7 +48,8 @@ bool Translator::tryLoop(const ast::Loop &node, std::pair<Val, Val> range,
     return frame->names.find(name)->second.item;
   };
   auto models = llvm::map_to_vector(variables, [&](StringRef name) {
-    return *getItem(name).getIf<Operand>();
+    const Operand &operand = *getItem(name).getIf<Operand>();
+    return operand.isSparse() ? settlePattern(arrays, operand) : operand;
   });
   Vals start = llvm::map_to_vector(models, [&](const Operand &model) {
     return e(pack(arrays, model, model));
@@ -77,7 +79,7 @@ bool Translator::tryLoop(const ast::Loop &node, std::pair<Val, Val> range,
     for (auto [name, value, model, need] :
          llvm::zip_equal(variables, next, models, needs)) {
       const auto *left = getItem(name).getIf<Operand>();
-      if (!left)
+      if (!left || failed(checkPattern(arrays, model, *left, name)))
         continue;
       need = {promote({model, *left}), !model.isScalar() || !left->isScalar()};
       if (need->first.type == model.element.type &&
@@ -157,7 +159,7 @@ void Translator::execute(const ast::Loop &node) {
       SmallVector<StringRef> variables;
       for (auto &[name, binding] : frame->names)
         if (const auto *operand = binding.item.getIf<Operand>();
-            operand && !operand->isSparse() &&
+            operand &&
             (binding.kind == Binding::Variable ||
              binding.kind == Binding::Output) &&
             (name == BrokenName ? node.body.breaks

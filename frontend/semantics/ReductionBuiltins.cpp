@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "frontend/semantics/SparseMatrices.h"
+
 using namespace mlir;
 using ingot::array::Function;
 using ingot::array::Reduction;
@@ -29,6 +31,8 @@ public:
   /// Puts the reduced axes back, with size 1.
   Result keepAxes(const Result &reduced) const;
   Result mean(const Operand &x) const;
+  /// The least or the greatest of the entries alone.
+  Result reduceStored(Reduction kind, const Operand &x) const;
 
   ArrayBuilder &arrays;
 
@@ -66,18 +70,8 @@ Result Reducer::reduce(Reduction kind, const Result &terms) const {
     return failure();
   if (terms->isSparse() && axes.empty())
     return reduce(kind, arrays.densify(*terms));
-  if (terms->isSparse()) {
-    // The product of booleans is their minimum.
-    if (kind == Reduction::Prod && terms->getCategory() == Category::Boolean)
-      return arrays.call(Function::BitwiseOr,
-                         reduceSparse(arrays, Reduction::Min, *terms, axes),
-                         arrays.weak(!hasTerms()));
-    if (kind == Reduction::Prod || array::findsPosition(kind))
-      return arrays.fail(
-          array::stringifyReduction(kind) +
-          " does not take a sparse matrix; convert it with dense()");
+  if (terms->isSparse())
     return reduceSparse(arrays, kind, *terms, axes);
-  }
   Shape kept = shape;
   for (int64_t axis : llvm::reverse(axes))
     kept.erase(kept.begin() + axis);
@@ -86,6 +80,14 @@ Result Reducer::reduce(Reduction kind, const Result &terms) const {
   Type element =
       array::findsPosition(kind) ? e.getI64Type() : terms->element.type;
   return Operand{e.make<array::ReduceOp>(kind, source, axes), {element}, kept};
+}
+
+Result Reducer::reduceStored(Reduction kind, const Operand &x) const {
+  if (!x.isSparse() || axes.empty())
+    return reduce(kind, x);
+  // The sum of booleans is their maximum, and is false if there are none.
+  bool isAny = kind == Reduction::Max && x.getCategory() == Category::Boolean;
+  return reduceEntries(arrays, isAny ? Reduction::Sum : kind, x, axes);
 }
 
 Result Reducer::keepAxes(const Result &reduced) const {
@@ -258,6 +260,12 @@ void addReductionBuiltins(BuiltinTable &table) {
            [kind](const Reducer &r, const Operand &x, const Arguments &) {
              return r.reduce(
                  kind, r.arrays.convert(x, r.arrays.getEmitter().getI1Type()));
+           });
+  for (auto [name, kind] : {std::pair("stored_min", Reduction::Min),
+                            {"stored_max", Reduction::Max}})
+    define(table, name,
+           [kind](const Reducer &r, const Operand &x, const Arguments &) {
+             return r.reduceStored(kind, x);
            });
   define(table, "mean",
          [](const Reducer &r, const Operand &x, const Arguments &) {

@@ -4,104 +4,15 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include "frontend/semantics/SparseMatrices.h"
+
 using namespace mlir;
-using ingot::array::Function;
+using ingot::array::Format;
 using ingot::array::Reduction;
 
 namespace ingot::frontend {
 
 using Result = FailureOr<Operand>;
-
-static Type getSparseType(const Operand &model, Type element) {
-  return RankedTensorType::get(
-      cast<ShapedType>(model.value.getType()).getShape(), element,
-      array::SparseAttr::get(element.getContext()));
-}
-
-Operand countPositions(ArrayBuilder &arrays, ArrayRef<Value> sizes) {
-  Emitter &e = arrays.getEmitter();
-  Val count = e.real(e.getF64Type(), 1);
-  for (Value size : sizes)
-    count = e(arrays.fromSize(size).value).to(e.getF64Type()) * count;
-  return arrays.weak(count);
-}
-
-Operand getPattern(ArrayBuilder &arrays, const Operand &x) {
-  Emitter &e = arrays.getEmitter();
-  return {e.make<array::PatternOp>(getSparseType(x, e.getI64Type()), x.value),
-          {e.getI64Type(), /*isWeak=*/true},
-          x.shape};
-}
-
-//===----------------------------------------------------------------------===//
-// Reductions and products
-//===----------------------------------------------------------------------===//
-
-/// `array.reduce_entries`, for any type of element.
-static Operand reduceEntries(ArrayBuilder &arrays, Reduction kind,
-                             const Operand &x, const Shape &shape,
-                             Value factor = {}) {
-  Emitter &e = arrays.getEmitter();
-  Type own = getElementTypeOrSelf(x.value);
-  Type wide = own.getIntOrFloatBitWidth() < 32 ? e.getI32Type() : own;
-  // Counting could wrap to 0.
-  if (own.isInteger(1) && kind == Reduction::Sum)
-    wide = e.getI64Type();
-  Value terms = array::convert(e(x.value), wide);
-  if (factor)
-    factor = array::convert(e(factor), wide);
-  Val reduced = e.make<array::ReduceEntriesOp>(
-      array::getTensorType(getAsOpFoldResult(shape), wide), kind, terms,
-      factor);
-  return {array::convert(reduced, own), {x.element.type}, shape};
-}
-
-Result reduceSparse(ArrayBuilder &arrays, Reduction kind, const Operand &x,
-                    ArrayRef<int64_t> axes) {
-  Emitter &e = arrays.getEmitter();
-  Operand rows = axes.back() == 0 ? arrays.transpose(x) : x;
-  Shape shape(ArrayRef(rows.shape).drop_back(axes.size()));
-  Operand stored = reduceEntries(arrays, kind, rows, shape);
-  if (kind == Reduction::Sum)
-    return stored;
-
-  Operand terms =
-      countPositions(arrays, ArrayRef(rows.shape).take_back(axes.size()));
-  Operand count =
-      reduceEntries(arrays, Reduction::Sum, getPattern(arrays, rows), shape);
-  Operand zero{e.integer(getElementTypeOrSelf(stored.value), 0),
-               stored.element};
-  Result result = arrays.call(
-      Function::Where, arrays.call(Function::Equal, count, terms), stored,
-      arrays.call(kind == Reduction::Min ? Function::Minimum
-                                         : Function::Maximum,
-                  stored, zero));
-  return arrays.call(Function::Where,
-                     arrays.call(Function::Equal, count, arrays.weakInteger(0)),
-                     zero, result);
-}
-
-Result multiplySparse(ArrayBuilder &arrays, const Operand &a,
-                      const Operand &b) {
-  if (a.isSparse() && b.isSparse())
-    return arrays.fail(
-        "'@' does not take two sparse matrices; convert one with dense()");
-  if (std::max(a.shape.size(), b.shape.size()) > 2)
-    return arrays.fail(
-        "'@' multiplies a sparse matrix only by a vector or a matrix");
-  if (b.isSparse())
-    return arrays.transpose(
-        *multiplySparse(arrays, arrays.transpose(b), arrays.transpose(a)));
-  Type element = promote({a, b}).type;
-  Shape shape = b.shape;
-  shape.front() = a.shape.front();
-  return reduceEntries(arrays, Reduction::Sum, arrays.convert(a, element),
-                       shape, arrays.convert(b, element).value);
-}
-
-//===----------------------------------------------------------------------===//
-// Choosing entries
-//===----------------------------------------------------------------------===//
 
 static Result toSparse(ArrayBuilder &arrays, const Argument &argument) {
   Result x = toOperand(arrays, argument);
@@ -115,21 +26,6 @@ static Result toMatrix(ArrayBuilder &arrays, const Argument &argument) {
   if (succeeded(x) && x->shape.size() != 2)
     return failExpecting(argument, "a matrix");
   return x;
-}
-
-/// Of a dense matrix, the other elements become 0.
-static Result keep(ArrayBuilder &arrays, const Operand &x,
-                   const Operand &condition) {
-  Emitter &e = arrays.getEmitter();
-  Type element = getElementTypeOrSelf(x.value);
-  if (!x.isSparse())
-    return arrays.call(Function::Where, condition, x,
-                       Operand{e.integer(element, 0), x.element});
-  if (failed(arrays.broadcast({x, condition})))
-    return failure();
-  return Operand{e.make<array::KeepOp>(getSparseType(x, element), x.value,
-                                       arrays.stretch(condition, x.shape)),
-                 x.element, x.shape};
 }
 
 /// Keeps the elements whose column, less their row, passes `test`.
@@ -191,19 +87,158 @@ static Item diagonal(ArrayBuilder &arrays, const Arguments &arguments) {
                      {{along}, shape});
 }
 
+static Item countEntries(ArrayBuilder &arrays, const Arguments &arguments) {
+  Emitter &e = arrays.getEmitter();
+  Result x = toSparse(arrays, *arguments[0]);
+  if (failed(x))
+    return {};
+  std::optional<array::PatternRef> pattern =
+      array::findSupport(x->value).getExact();
+  if (!pattern)
+    return reduceEntries(arrays, Reduction::Sum, getPattern(arrays, *x),
+                         {0, 1});
+  Value values = array::UnpackOp::create(e, pattern->matrix).getValues();
+  return Operand{arrays.fromSize(e.make<tensor::DimOp>(values, 0)).value,
+                 {e.getI64Type()}};
+}
+
+static Item takeApart(ArrayBuilder &arrays, const Arguments &arguments) {
+  Emitter &e = arrays.getEmitter();
+  Result x = toSparse(arrays, *arguments[0]);
+  if (failed(x))
+    return {};
+  auto parts = array::UnpackOp::create(
+      e, array::store(e, arrays.toStorage(*x), Format::Coo));
+  Shape shape{e.make<tensor::DimOp>(parts.getValues(), 0)};
+  auto getIndices = [&](Value part) {
+    return arrays.convert(arrays.fromStorage(part, shape), e.getI64Type());
+  };
+  return Tuple{{getIndices(parts.getMajor()), getIndices(parts.getMinor()),
+                arrays.fromStorage(parts.getValues(), shape)}};
+}
+
+static Result toIndices(ArrayBuilder &arrays, const Argument &argument) {
+  Result indices = toDense(arrays, argument);
+  if (succeeded(indices) && indices->getCategory() != Category::Integer)
+    return failExpecting(argument, "integers for the indices");
+  return indices;
+}
+
+/// `coo(rows, cols, values, shape)`.
+static Result collectTriplets(ArrayBuilder &arrays,
+                              const Arguments &arguments) {
+  Emitter &e = arrays.getEmitter();
+  if (!llvm::all_of(arguments, isGiven))
+    return arrays.fail(
+        "this takes either a matrix, or 'rows', 'cols', 'values' and 'shape'");
+  Result given[] = {toIndices(arrays, *arguments[0]),
+                    toIndices(arrays, *arguments[1]),
+                    toDense(arrays, *arguments[2])};
+  FailureOr<Shape> shape = toShape(arrays, *arguments[3]);
+  if (failed(shape) ||
+      llvm::any_of(given, [](const Result &array) { return failed(array); }))
+    return failure();
+  if (shape->size() != 2)
+    return failExpecting(*arguments[3], "the two sizes of a matrix");
+  FailureOr<Shape> common = arrays.broadcast({*given[0], *given[1], *given[2]});
+  if (failed(common))
+    return failure();
+  for (Result &array : given) {
+    Value whole = array->isScalar() ? *arrays.fill(*array, *common, "")
+                                    : arrays.stretch(*array, *common);
+    array = flatten(arrays, {whole, array->element, *common});
+  }
+
+  Type i64 = e.getI64Type();
+  Vals sizes = e.wrap(*shape);
+  Value count = given[2]->shape[0];
+  if (failed(arrays.require(
+          equal(e(count), 0) | ((sizes[0] > 0) & (sizes[1] > 0)),
+          "a matrix of {} x {} has no room for a triplet", *shape)))
+    return failure();
+  array::generate(e, count, [&](ArrayRef<Val> point) {
+    Val row = e.load(given[0]->value, point).to(i64);
+    Val column = e.load(given[1]->value, point).to(i64);
+    (void)arrays.requireIfChosen(
+        (row >= 0) & (row < sizes[0].to(i64)) & (column >= 0) &
+            (column < sizes[1].to(i64)),
+        "triplet {}, at row {} and column {}, is outside the {} x {} matrix",
+        toValues({point[0], row, column, sizes[0], sizes[1]}));
+    return Vals();
+  });
+  bool isWide = given[0]->element.type.isInteger(64) ||
+                given[1]->element.type.isInteger(64);
+  IntegerType index = e.getIntegerType(isWide ? 64 : 32);
+  // The call goes on after a fault, so a bad index must still be safe.
+  Vals indices = array::generate(e, count, [&](ArrayRef<Val> point) {
+    return llvm::map_to_vector(llvm::seq(2), [&](int axis) {
+      Val at = e.load(given[axis]->value, point).to(i64);
+      return minimum(maximum(at, 0), sizes[axis].to(i64) - 1).to(index);
+    });
+  });
+  Type type = array::getTensorType(
+      getAsOpFoldResult(*shape), getElementTypeOrSelf(given[2]->value),
+      array::StoredAttr::get(e.getContext(), Format::Coo, index, index));
+  return Operand{e.make<array::CollectOp>(type, sizes[0], sizes[1], indices[0],
+                                          indices[1], given[2]->value),
+                 given[2]->element, *shape};
+}
+
+static Item convertTo(Format format, ArrayBuilder &arrays,
+                      const Arguments &arguments) {
+  Result x = llvm::any_of(llvm::drop_begin(arguments), isGiven)
+                 ? collectTriplets(arrays, arguments)
+                 : toMatrix(arrays, *arguments[0]);
+  return failed(x) ? x : storeAs(arrays, *x, format);
+}
+
+static Item takeBest(ArrayBuilder &arrays, const Arguments &arguments,
+                     bool listsColumns) {
+  Emitter &e = arrays.getEmitter();
+  Result x = toSparse(arrays, *arguments[0]);
+  FailureOr<Val> count =
+      toScalar(arrays, *arguments[1], Category::Integer, "k");
+  if (failed(x) || failed(count) ||
+      failed(arrays.require(*count >= 0, "k cannot be {}", {count->get()})))
+    return {};
+  Shape shape{x->shape[0], toIndex(*count)};
+  if (listsColumns)
+    return Operand{
+        e.make<array::ArgtopkOp>(
+            array::getTensorType(getAsOpFoldResult(shape), e.getI64Type()),
+            x->value, shape[1]),
+        {e.getI64Type()},
+        shape};
+  Value source = arrays.toStorage(*x);
+  Operand best = arrays.fromStorage(
+      e.make<array::TopkOp>(array::getStoredType(source, Format::Csr), source,
+                            shape[1]),
+      x->shape);
+  best.element = x->element;
+  return best;
+}
+
 void addSparseBuiltins(BuiltinTable &table) {
   table["pattern"] = {
       {"a"}, 1, [](ArrayBuilder &arrays, const Arguments &arguments) -> Item {
         Result x = toSparse(arrays, *arguments[0]);
         return failed(x) ? x : getPattern(arrays, *x);
       }};
-  table["nnz"] = {
-      {"a"}, 1, [](ArrayBuilder &arrays, const Arguments &arguments) -> Item {
-        Result x = toSparse(arrays, *arguments[0]);
-        return failed(x) ? x
-                         : reduceSparse(arrays, Reduction::Sum,
-                                        getPattern(arrays, *x), {0, 1});
-      }};
+  table["nnz"] = {{"a"}, 1, countEntries};
+  table["entries"] = {{"a"}, 1, takeApart};
+  for (Format format : {Format::Csr, Format::Csc, Format::Coo})
+    table[array::stringifyFormat(format)] = {
+        {"rows", "cols", "values", "shape"},
+        1,
+        std::bind_front(convertTo, format)};
+  for (auto [name, listsColumns] :
+       {std::pair("topk", false), {"argtopk", true}})
+    table[name] = {
+        {"a", "k"},
+        2,
+        [listsColumns](ArrayBuilder &arrays, const Arguments &arguments) {
+          return takeBest(arrays, arguments, listsColumns);
+        }};
   for (auto [name, isLower] : {std::pair("tril", true), {"triu", false}})
     table[name] = {{"m", "k"},
                    1,

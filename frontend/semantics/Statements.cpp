@@ -12,12 +12,19 @@ void Translator::execute(ArrayRef<ast::Statement> body) {
   while (!body.empty()) {
     const ast::Statement &statement = body.consume_front();
     Place place(*this, statement.location);
-    std::visit([&](const auto &node) { execute(node); }, statement.node);
     const auto *choice = std::get_if<ast::If>(&statement.node);
+    const auto *masked = std::get_if<ast::OnPattern>(&statement.node);
+    if (choice || std::holds_alternative<ast::Loop>(statement.node))
+      commitMasked();
+    std::visit([&](const auto &node) { execute(node); }, statement.node);
     if (std::holds_alternative<ast::Break>(statement.node) ||
-        (choice && (choice->then.breaks || choice->otherwise.breaks)))
+        (masked && masked->body.breaks) ||
+        (choice && (choice->then.breaks || choice->otherwise.breaks))) {
+      commitMasked();
       return executeUnlessBroken(body);
+    }
   }
+  commitMasked();
 }
 
 Translator::Binding *Translator::declare(const ast::Identifier &name, Item item,
@@ -119,13 +126,19 @@ FailureOr<Operand> Translator::store(const Operand &value, const Operand &old,
   if (old.isScalar())
     return arrays.fail("'" + name +
                        "' is a scalar, and a 'var' keeps its shape");
-  if (old.isSparse())
-    return arrays.fail(
-        "a sparse matrix cannot be assigned to; name the new one with 'let'");
   FailureOr<Value> filled = arrays.fill(*stored, old.shape, name);
   if (failed(filled))
     return failure();
   return Operand{*filled, element, old.shape};
+}
+
+FailureOr<Operand> Translator::store(const Binding &binding,
+                                     const Operand &value, StringRef name) {
+  if (takesSparse(binding, value))
+    return storeSparse(binding, value, name);
+  if (!binding.isAssigned)
+    return initializeOutput(binding, value, name);
+  return store(value, *binding.item.getIf<Operand>(), name);
 }
 
 void Translator::assignName(StringRef name, Update compute) {
@@ -161,13 +174,14 @@ void Translator::assignName(StringRef name, Update compute) {
   FailureOr<Operand> value = toOperand(arrays, argument);
   e.setLoc(argument.location);
   Binding binding = frame->names.find(name)->second;
-  const auto *old = binding.item.getIf<Operand>();
-  if (succeeded(value) && !binding.isAssigned)
-    binding.item = initializeOutput(binding, *value, name);
-  else if (succeeded(value) && old)
-    binding.item = store(*value, *old, name);
-  else
+  bool isMasked = frame->mask &&
+                  std::cmp_less(frame->names.find(name) - frame->names.begin(),
+                                frame->mask->outerNames);
+  if (failed(value) || (binding.isAssigned && !binding.item.is<Operand>()))
     binding.item = Item();
+  else
+    binding.item = isMasked ? storeMasked(binding, *value, name)
+                            : store(binding, *value, name);
   if (!binding.isAssigned && binding.declared && binding.item.is<Unknown>())
     declareUnknownSizes(*binding.declared);
   binding.isAssigned = true;

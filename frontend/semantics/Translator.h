@@ -49,6 +49,17 @@ private:
     bool isAssigned = true;
     const ast::TypeName *declared = nullptr;
     mlir::Type element;
+    /// For a sparse parameter that the caller supplies: the matrix, whose
+    /// pattern it must keep.
+    mlir::Value supplied;
+  };
+
+  /// An `on pattern` block.
+  struct Mask {
+    /// Has the pattern of a stored matrix.
+    Operand matrix;
+    /// How many names there were before it.
+    size_t outerNames;
   };
 
   /// The names of one kernel, or one call of a function or a model.
@@ -61,6 +72,7 @@ private:
     const ast::Module *home = nullptr;
     Frame *caller = nullptr;
     mlir::LocationAttr callSite;
+    std::optional<Mask> mask;
     /// What each index last evaluated to.
     llvm::DenseMap<const ast::Index *,
                    mlir::FailureOr<llvm::SmallVector<Subscript>>>
@@ -154,8 +166,28 @@ private:
   };
   void assignPart(const ast::Index &node, Update compute,
                   const std::optional<Increment> &increment = std::nullopt);
+  /// The new value of a variable or a parameter of any kind.
+  mlir::FailureOr<Operand> store(const Binding &binding, const Operand &value,
+                                 llvm::StringRef name);
   mlir::FailureOr<Operand> store(const Operand &value, const Operand &old,
                                  llvm::StringRef name);
+
+  // Assignments that involve patterns (SparseStatements.cpp).
+  static bool takesSparse(const Binding &binding, const Operand &value);
+  mlir::FailureOr<Operand> storeSparse(const Binding &binding,
+                                       const Operand &value,
+                                       llvm::StringRef name);
+  mlir::LogicalResult failAsDense(const Operand &value, llvm::StringRef name);
+  void requireFitsPattern(const Binding &binding, const Operand &value,
+                          llvm::StringRef name);
+  void execute(const ast::OnPattern &node);
+  mlir::FailureOr<Operand> storeMasked(const Binding &binding,
+                                       const Operand &value,
+                                       llvm::StringRef name);
+  mlir::FailureOr<Operand> restrictToMask(const Operand &value,
+                                          llvm::StringRef name);
+  /// Makes one update of the block's assignments since the last time.
+  void commitMasked();
 
   // Comprehensions (Comprehensions.cpp).
   Item evaluate(const ast::Comprehension &node);

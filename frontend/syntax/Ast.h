@@ -150,6 +150,12 @@ struct Loop {
   Block body;
 };
 
+/// `on pattern(matrix) { body }`.
+struct OnPattern {
+  ExprPtr matrix;
+  Block body;
+};
+
 struct Break {};
 
 /// Ends a trajectory once the handler that it is in has run.
@@ -165,7 +171,7 @@ struct Assertion {
 
 struct Statement {
   using Node = std::variant<Definition, Assignment, CallStatement, If, Loop,
-                            Break, Stop, Assertion>;
+                            OnPattern, Break, Stop, Assertion>;
 
   mlir::Location location;
   Node node;

@@ -107,6 +107,19 @@ FailureOr<Loop> Parser::parseLoop() {
   return node;
 }
 
+FailureOr<OnPattern> Parser::parseOnPattern() {
+  take();
+  if (!takeIf("pattern"))
+    return failExpecting("'pattern', as in on pattern(S) { }");
+  OnPattern node;
+  if (failed(expect("(")) || failed(parseInto(node.matrix)) ||
+      failed(expect(")")) || failed(parseNested(node.body)))
+    return failure();
+  if (block)
+    block->breaks |= node.body.breaks;
+  return node;
+}
+
 FailureOr<Assertion> Parser::parseAssertion() {
   take();
   Assertion node{nullptr, "this assertion does not hold"};
@@ -171,7 +184,7 @@ LogicalResult Parser::parseStatement(std::vector<Statement> &statements) {
         location,
         "there is no 'continue'; put the rest of the loop under an 'if'");
   if (isAt("on") && peek(1).kind == Token::Name)
-    return fail(location, "'on' statements are not supported");
+    return add(parseOnPattern());
   if ((isAt("+") || isAt("-") || isAt("*") || isAt("/")) && !statements.empty())
     return fail(location,
                 "a statement cannot start with '" + peek().text +

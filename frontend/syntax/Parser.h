@@ -85,6 +85,7 @@ private:
   mlir::FailureOr<ast::Definition> parseDefinition();
   mlir::FailureOr<ast::If> parseIf();
   mlir::FailureOr<ast::Loop> parseLoop();
+  mlir::FailureOr<ast::OnPattern> parseOnPattern();
   mlir::FailureOr<ast::Assertion> parseAssertion();
   /// Whether the next token is `word`, and a whole statement.
   bool isAtLone(llvm::StringRef word) const;

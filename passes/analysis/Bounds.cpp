@@ -123,11 +123,8 @@ std::optional<Interval> Bounds::computeIndex(BlockArgument index) {
   };
   Operation *owner = index.getOwner()->getParentOp();
   unsigned number = index.getArgNumber();
-  if (auto map = dyn_cast<fuse::MapOp>(owner)) {
-    return below({0}, number < map.getExtents().size()
-                          ? get(map.getExtents()[number])
-                          : getExtent(map.getPattern()[1], 0));
-  }
+  if (auto map = dyn_cast<fuse::MapOp>(owner))
+    return below({0}, get(map.getExtents()[number]));
   if (auto reduce = dyn_cast<fuse::ReduceOp>(owner);
       reduce && index.getParentRegion() == &reduce.getTerms())
     return below({0}, get(reduce.getExtents()[number]));

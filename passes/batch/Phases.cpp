@@ -67,8 +67,8 @@ static StringRef findWhyWhole(Operation *op) {
     return "a reduction or a product";
   if (map.getScanIndex())
     return "a running sum or product";
-  if (map.getFormat())
-    return "a sparse update";
+  if (map.getAbout() || !map.getBody()->getOps<fuse::ReduceLineOp>().empty())
+    return "work on a sparse matrix";
   if (map.getExtents().empty() || isOneInteger(map.getExtents()[0]))
     return "work that has only one row";
   for (auto [number, destination] : llvm::enumerate(map.getDestinations()))

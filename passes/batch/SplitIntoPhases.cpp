@@ -126,7 +126,7 @@ Value PhaseWriter::copy(Value tensor, bool isNarrowed) {
     sizes[0] = count;
     type = withAnyRows(type);
   }
-  return fuse::emitMap(e, {sizes}, fuse::emitEmpty(e, sizes, type), {},
+  return fuse::emitMap(e, sizes, fuse::emitEmpty(e, sizes, type), {},
                        [&](ArrayRef<Val> point) {
                          Vals index(point);
                          if (isNarrowed)

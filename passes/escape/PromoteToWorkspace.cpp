@@ -19,7 +19,6 @@
 #include "passes/Passes.h"
 
 #include "passes/escape/Placement.h"
-#include "passes/schedule/SplitByEntries.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
 
@@ -158,7 +157,7 @@ Value Promotion::dealPoints(Val slots) {
                                          std::prev(body.end()));
     return Vals();
   };
-  MapOp dealt = fuse::emitMap(e, {{slots}}, {}, {}, [&](ArrayRef<Val> slot) {
+  MapOp dealt = fuse::emitMap(e, Value(slots), {}, {}, [&](ArrayRef<Val> slot) {
     for (auto buffer :
          llvm::make_early_inc_range(map.getBody()->getOps<memref::AllocaOp>()))
       if (buffer.getType().hasStaticShape())
@@ -239,17 +238,14 @@ struct PromoteToWorkspacePass
 
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    SetVector<MapOp> found;
+    SetVector<MapOp> maps;
     kernel.walk([&](memref::AllocOp alloc) {
       if (auto map = alloc->getParentOfType<MapOp>();
           map && canUseWorkspace(map))
-        found.insert(map);
+        maps.insert(map);
     });
-    if (found.empty())
+    if (maps.empty())
       return markAllAnalysesPreserved();
-    auto maps = llvm::map_to_vector(found, [](MapOp map) {
-      return map.getFormat() ? splitByEntries(map) : map;
-    });
     // What the host can work out by itself, it knows exactly.
     for (MapOp map : maps)
       hoistInvariants(map);

@@ -14,7 +14,7 @@
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "passes/fusion/Destinations.h"
 #include "passes/fusion/Scatters.h"
-#include "passes/sparse/ReduceEntries.h"
+#include "passes/sparse/Lowering.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace ingot {
@@ -42,7 +42,6 @@ public:
 private:
   Sizes computeSizes(Operation *op);
 
-  void convertWorkOnEntries(Block &block);
   void convertArrayOp(Operation *op);
   /// The sizes of an `scf.if`'s result, as values from before it.
   Sizes findBranchSizes(OpResult result);
@@ -55,10 +54,6 @@ private:
   ValueRange convert(ScanOp op);
   ValueRange convert(ScatterOp op);
   ValueRange convert(CheckOp op);
-  /// Converts `D + S`, `S + D` or `D - S`, as `element`s, to a map over the
-  /// entries of `S`, if `D` holds `element`s or is widened from an array that
-  /// does.
-  Value convertToEntryUpdate(ApplyOp op, Type element);
 
   /// A map whose results are new tensors of `types`.
   ValueRange emitDense(const Sizes &sizes, TypeRange types,
@@ -124,6 +119,8 @@ Converter::Sizes Converter::computeSizes(Operation *op) {
       kept.erase(kept.begin() + axis);
     return kept;
   }
+  if (auto matrix = dyn_cast<AssembleOp>(op))
+    return {matrix.getRows(), matrix.getColumns()};
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return getSizes(scatter.getDest());
   if (auto view = dyn_cast<ViewOp>(op))
@@ -139,77 +136,7 @@ ValueRange Converter::emitDense(const Sizes &sizes, TypeRange types,
                                 function_ref<Vals(ArrayRef<Val>)> body) {
   auto outs = llvm::map_to_vector(
       types, [&](Type type) { return fuse::emitEmpty(e, sizes, type); });
-  return fuse::emitMap(e, {sizes}, outs, {}, body).getResults();
-}
-
-/// The array of `element`s of which `value` is an exact widening, if any.
-static Value findNarrowSource(Value value, Type element) {
-  while (getElementTypeOrSelf(value) != element) {
-    auto widening = value.getDefiningOp<ConvertOp>();
-    if (!widening || isSparse(widening.getSource().getType()))
-      return {};
-    value = widening.getSource();
-    Type from = getElementTypeOrSelf(value);
-    Type to = widening.getType().getElementType();
-    if (from.isInteger() != to.isInteger() ||
-        from.getIntOrFloatBitWidth() >= to.getIntOrFloatBitWidth())
-      return {};
-  }
-  return value;
-}
-
-Value Converter::convertToEntryUpdate(ApplyOp op, Type element) {
-  Value dense = op.getInputs().front();
-  Value sparse = op.getInputs().back();
-  if (op.getFunction() == Function::Add && isSparse(dense.getType()))
-    std::swap(dense, sparse);
-  else if (op.getFunction() != Function::Add &&
-           op.getFunction() != Function::Subtract)
-    return {};
-  if (!isa<TensorType>(dense.getType()) || isSparse(dense.getType()) ||
-      !isSparse(sparse.getType()))
-    return {};
-  SmallVector<PatternSource, 2> sources = findCoveringPatterns(sparse);
-  Value updated = findNarrowSource(dense, element);
-  if (sources.size() != 1 || !updated)
-    return {};
-
-  auto body = [&](ArrayRef<Val> entry) {
-    ElementReader reader(e, sources[0], entry);
-    reader.assumeStored(updated);
-    fuse::StoreOp::create(
-        e, array::convert(reader.compute(op).value, element).get(), 0,
-        toValues(reader.getIndex()), /*run=*/nullptr);
-    return Vals();
-  };
-  return fuse::emitMap(e, StoredMatrix(e, sources[0].matrix).getSpace(), {},
-                       updated, body)
-      .getResult(0);
-}
-
-void Converter::convertWorkOnEntries(Block &block) {
-  // Last to first, so that a conversion is met before the sum that it narrows,
-  // and what reads a dense array at entries still sees how it is computed.
-  auto ops = llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block)));
-  for (Operation &op : llvm::make_pointee_range(ops)) {
-    if (auto reduce = dyn_cast<ReduceEntriesOp>(op)) {
-      e.setInsertionPoint(reduce);
-      e.setLoc(op.getLoc());
-      reduce.replaceAllUsesWith(emitReduceEntries(e, reduce));
-      reduce.erase();
-      continue;
-    }
-    auto sum = dyn_cast<ApplyOp>(op);
-    if (auto narrowing = dyn_cast<ConvertOp>(op))
-      sum = narrowing.getSource().getDefiningOp<ApplyOp>();
-    if (!sum || isSparse(sum.getType()) || op.use_empty())
-      continue;
-    e.setInsertionPointAfter(&op);
-    e.setLoc(op.getLoc());
-    if (Value updated =
-            convertToEntryUpdate(sum, getElementTypeOrSelf(op.getResult(0))))
-      op.getResult(0).replaceAllUsesWith(updated);
-  }
+  return fuse::emitMap(e, sizes, outs, {}, body).getResults();
 }
 
 ValueRange Converter::convert(ApplyOp op) {
@@ -238,7 +165,7 @@ ValueRange Converter::convert(UpdateOp op) {
                           /*run=*/nullptr);
     return Vals();
   };
-  return fuse::emitMap(e, {getSizes(op.getSource())}, {}, op.getDest(), body)
+  return fuse::emitMap(e, getSizes(op.getSource()), {}, op.getDest(), body)
       .getResults();
 }
 
@@ -357,7 +284,6 @@ void Converter::convertArrayOp(Operation *op) {
 }
 
 void Converter::convertBlock(Block &block) {
-  convertWorkOnEntries(block);
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
     if (auto cast = dyn_cast<tensor::CastOp>(op)) {
       cast.replaceAllUsesWith(cast.getSource());
@@ -421,6 +347,8 @@ struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
       op.replaceAllUsesWith(here(op.getSize()).to(op.getType()).get());
       op.erase();
     });
+    if (failed(lowerSparseOps(kernel)))
+      return signalPassFailure();
     Converter converter(kernel, {isDeterministic, isUnchecked});
     converter.convertBlock(kernel.front());
     assignDestinations(

@@ -45,14 +45,17 @@ public:
   Assigner(MLIRContext *context, SizeFinder getSizes)
       : e(UnknownLoc::get(context), context), getSizes(getSizes) {}
 
+  void assignBranch(scf::IfOp branch);
+  void assignLoop(LoopLikeOpInterface loop);
+  /// Its chain starts from `initial`, or else from a new tensor of `type`.
+  void assignResult(OpOperand &returned, Type type, Value initial);
+
+private:
   /// Gives `yielded` a chain of its own, and returns its first link. That holds
   /// `initial` already, or else is only written.
   OpOperand &claimChain(OpOperand &yielded, Value initial);
-  void assignBranch(scf::IfOp branch);
-  void assignLoop(LoopLikeOpInterface loop);
   Value emitEmpty(OpOperand &link, Value model, Type type);
 
-private:
   Emitter e;
   SizeFinder getSizes;
   DenseSet<Value> claimed;
@@ -71,7 +74,7 @@ OpOperand &Assigner::claimChain(OpOperand &yielded, Value initial) {
       e.setInsertionPoint(link->getOwner());
       e.setLoc(link->getOwner()->getLoc());
       SmallVector<Value> sizes = getSizes(tensor);
-      link->set(fuse::emitMap(e, {sizes},
+      link->set(fuse::emitMap(e, sizes,
                               fuse::emitEmpty(e, sizes, tensor.getType()), {},
                               [&](ArrayRef<Val> point) {
                                 return Vals{e.load(tensor, point)};
@@ -167,6 +170,26 @@ static void readOwned(scf::IfOp branch) {
   }
 }
 
+void Assigner::assignResult(OpOperand &returned, Type type, Value initial) {
+  Value result = returned.get();
+  OpOperand &link = claimChain(returned, initial);
+  if (initial)
+    link.set(initial);
+  else if (link.get().getType() != type)
+    link.set(emitEmpty(link, result, type));
+}
+
+/// The array of values of a sparse argument, as one value for all its users.
+static Value findValues(Value argument) {
+  Emitter e(argument.getLoc(), argument.getContext());
+  e.setInsertionPointAfterValue(argument);
+  auto parts = array::UnpackOp::create(e, argument);
+  for (Operation *user : argument.getUsers())
+    if (isa<array::UnpackOp>(user) && user != parts)
+      user->replaceAllUsesWith(parts);
+  return parts.getValues();
+}
+
 void ingot::assignDestinations(func::FuncOp kernel, SizeFinder getSizes) {
   Assigner assigner(kernel.getContext(), getSizes);
   kernel.walk([&](Operation *op) {
@@ -179,12 +202,20 @@ void ingot::assignDestinations(func::FuncOp kernel, SizeFinder getSizes) {
   for (auto [returned, type, initial] : llvm::zip_equal(
            kernel.front().getTerminator()->getOpOperands(),
            kernel.getResultTypes(), host::getInitialValues(kernel))) {
-    Value result = returned.get();
-    OpOperand &link = assigner.claimChain(returned, initial);
-    if (initial)
-      link.set(initial);
-    else if (link.get().getType() != type)
-      link.set(assigner.emitEmpty(link, result, type));
+    auto matrix = returned.get().getDefiningOp<array::AssembleOp>();
+    if (!matrix) {
+      assigner.assignResult(returned, type, initial);
+    } else if (initial) {
+      assigner.assignResult(matrix.getValuesMutable(), Type(),
+                            findValues(initial));
+    } else {
+      for (OpOperand &part : matrix->getOpOperands().take_back(3))
+        assigner.assignResult(
+            part,
+            RankedTensorType::get({ShapedType::kDynamic},
+                                  getElementTypeOrSelf(part.get())),
+            Value());
+    }
   }
   kernel.walk<WalkOrder::PreOrder>(updateTypes);
   kernel.walk<WalkOrder::PreOrder>(readOwned);

@@ -16,6 +16,10 @@ void mergeMaps(mlir::Block &block);
 /// Stores the right side of each partial assignment that reads its own array.
 void stageUpdates(mlir::Block &block);
 
+/// Whether any `fuse.reduce_line` of either map would keep its schedule in a
+/// map that did the work of both.
+bool canShareLines(fuse::MapOp a, fuse::MapOp b);
+
 } // namespace ingot
 
 #endif // INGOT_PASSES_FUSION_FUSION_H

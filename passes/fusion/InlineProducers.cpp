@@ -142,6 +142,8 @@ static bool runsOncePerElement(MapOp producer, const ReadsByConsumer &reads) {
     return false;
   auto consumer = cast<MapOp>(reads.front().first);
   tensor::ExtractOp read = reads.front().second.front().front();
+  if (!canShareLines(producer, consumer))
+    return false;
   bool counts = producer
                     .walk([](Operation *op) {
                       return isa<memref::AtomicRMWOp>(op)
@@ -185,8 +187,7 @@ static bool hoistRowReads(MapOp producer, ReadsByConsumer &reads) {
     return llvm::is_contained(consumer.getPoint(), entry) ||
            !consumer.getRegion().isAncestor(entry.getParentRegion());
   });
-  if (consumer.getFormat() || consumer.hasLoop() || consumer.getScanIndex() ||
-      !isAvailableAtTop ||
+  if (consumer.hasLoop() || consumer.getScanIndex() || !isAvailableAtTop ||
       (consumer.hasReduction() &&
        consumer.getAxesOf(rows) != consumer.getRowAxes()))
     return false;

@@ -103,6 +103,30 @@ static std::optional<StringRef> findScanObstacle(MapOp first, MapOp second) {
   return std::nullopt;
 }
 
+bool ingot::canShareLines(MapOp a, MapOp b) {
+  auto findSum = [](MapOp map) {
+    auto sums = map.getBody()->getOps<fuse::ReduceLineOp>();
+    return sums.empty() ? nullptr : *sums.begin();
+  };
+  if (!findSum(b))
+    std::swap(a, b);
+  if (!findSum(b))
+    return true;
+  if (!findSum(a))
+    return !a.hasLoop() && !a.hasReduction();
+  // No term may wait for the total of a line.
+  for (auto [reader, writer] : {std::pair(a, b), std::pair(b, a)}) {
+    SetVector<Value> inputs;
+    for (auto sum : reader.getBody()->getOps<fuse::ReduceLineOp>())
+      inputs.insert(sum);
+    fuse::addDependencies(reader, inputs);
+    if (llvm::any_of(writer.getResults(),
+                     [&](Value result) { return inputs.contains(result); }))
+      return false;
+  }
+  return findSum(a).hasSameOffsets(findSum(b));
+}
+
 /// Why `second` cannot join the earlier `first`, if it cannot.
 static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
   for (OpResult result : first.getResults())
@@ -116,10 +140,12 @@ static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
           !(first.isOut(result) && second.isPoint(read.getIndices())))
         return "it reads what other points of that launch write";
     }
-  if (first.getSpace() != second.getSpace())
-    return first.getFormat() || second.getFormat()
+  if (!first.hasSameSpace(second))
+    return first.getAbout() || second.getAbout()
                ? "they do not run over the same entries"
                : "their shapes are not known to be the same";
+  if (!canShareLines(first, second))
+    return "a sparse reduction deals out the entries of its own matrix";
   if ((first.hasReduction() && second.hasLoop()) ||
       (first.hasLoop() && second.hasReduction()))
     return "every thread of a reduction would repeat the other's loop";
@@ -149,8 +175,9 @@ static MapOp merge(MapOp first, MapOp second) {
   };
   auto merged = MapOp::create(
       rewriter, rewriter.getFusedLoc({first.getLoc(), second.getLoc()}),
-      first.getSpace(), concat(first.getOuts(), second.getOuts()),
+      first.getExtents(), concat(first.getOuts(), second.getOuts()),
       concat(first.getUpdates(), second.getUpdates()));
+  merged.setAboutAttr((first.getAbout() ? first : second).getAboutAttr());
 
   fuse::YieldOp yields[] = {first.getYield(), second.getYield()};
   for (Operation *user : llvm::make_early_inc_range(first->getUsers()))

@@ -67,7 +67,7 @@ private:
 ValueRange Scatterer::forEachTerm(ValueRange updates,
                                   function_ref<void(const Term &)> body) {
   return fuse::emitMap(
-             e, {valueSizes}, {}, updates,
+             e, valueSizes, {}, updates,
              [&](ArrayRef<Val> point) {
                Term term{e.load(op.getValues(), point), e.integer(i64, 0),
                          e.boolean(true)};
@@ -87,7 +87,7 @@ ValueRange Scatterer::forEachTerm(ValueRange updates,
 
 Value Scatterer::tabulate(Type element, function_ref<Val(ArrayRef<Val>)> body) {
   Value empty = fuse::emitEmpty(e, destSizes, op.getType().clone(element));
-  return fuse::emitMap(e, {destSizes}, empty, {},
+  return fuse::emitMap(e, destSizes, empty, {},
                        [&](ArrayRef<Val> point) { return Vals{body(point)}; })
       .getResult(0);
 }

@@ -190,8 +190,9 @@ LogicalResult ingot::handOverUpdates(MapOp producer, tensor::ExtractOp read) {
   SmallVector<Value> updates(consumer.getUpdates());
   llvm::append_range(updates, producer.getUpdates());
   IRRewriter rewriter(consumer);
-  auto widened = MapOp::create(rewriter, consumer.getLoc(), consumer.getSpace(),
-                               consumer.getOuts(), updates);
+  auto widened =
+      MapOp::create(rewriter, consumer.getLoc(), consumer.getExtents(),
+                    consumer.getOuts(), updates);
   widened.getRegion().takeBody(consumer.getRegion());
   size_t count = consumer.getNumResults();
   rewriter.replaceOp(consumer, widened.getResults().take_front(count));

@@ -21,7 +21,7 @@ using fuse::MapOp;
 /// place.
 static fuse::StoreOp findConflictingStore(MapOp map) {
   auto stores = map.getBody()->getOps<fuse::StoreOp>();
-  if (map.getFormat() || map.getNumResults() != 1 ||
+  if (map.getAbout() || map.getNumResults() != 1 ||
       !llvm::hasSingleElement(stores) || map.hasLoop())
     return {};
   fuse::StoreOp store = *stores.begin();
@@ -41,7 +41,7 @@ static void stage(MapOp map, fuse::StoreOp store) {
   Type type = array::getTensorType(getAsOpFoldResult(map.getExtents()),
                                    store.getValue().getType());
   MapOp part = fuse::emitMap(
-      e, map.getSpace(), fuse::emitEmpty(e, map.getExtents(), type), {},
+      e, map.getExtents(), fuse::emitEmpty(e, map.getExtents(), type), {},
       [&](ArrayRef<Val> point) {
         IRMapping mapping;
         mapping.map(map.getPoint(), toValues(point));

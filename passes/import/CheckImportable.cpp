@@ -3,6 +3,7 @@
 #include "passes/import/Importer.h"
 
 #include "passes/import/Scalars.h"
+#include "passes/import/SparseTensors.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -46,8 +47,9 @@ static StringRef findObjection(Type type) {
   if (isa<BaseMemRefType>(type))
     return "use tensors, not memrefs";
   if (auto tensor = dyn_cast<RankedTensorType>(type)) {
-    if (tensor.getEncoding())
-      return "a tensor cannot be sparse, or have any other encoding";
+    if (tensor.getEncoding() && !findStorage(tensor))
+      return "the only encodings are those of CSR, CSC and COO matrices, in "
+             "order";
     type = tensor.getElementType();
   }
   bool isKnown =
@@ -113,8 +115,9 @@ LogicalResult Checker::checkCall(func::CallOp call) {
 }
 
 LogicalResult Checker::checkOp(Operation *op) {
-  if (!isKnown(op))
-    return op->emitOpError("is not supported");
+  if (hasSparseTensors(op) ? !mayHaveSparseTensors(op) : !isKnown(op))
+    return op->emitOpError(isKnown(op) ? "cannot take or give a sparse tensor"
+                                       : "is not supported");
   if (++opCount > MostOps)
     return callers.front().emitOpError("has more than ")
            << MostOps << " ops once its calls are inlined";

@@ -4,6 +4,7 @@
 
 #include "dialects/host/HostOps.h"
 #include "passes/import/Scalars.h"
+#include "passes/import/SparseTensors.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -72,6 +73,17 @@ Items Importer::compute(ArrayRef<Item> operands, function_ref<Vals()> body) {
 // Operations
 //===----------------------------------------------------------------------===//
 
+Vals Importer::requireSameShape(Operation *op, ArrayRef<Item> operands) {
+  Vals shape = operands.back().shape;
+  for (const Item &operand : operands.drop_back())
+    for (auto [axis, size] : llvm::enumerate(operand.shape))
+      shape[axis] = tensors.requireEqual(
+          size, shape[axis],
+          "the operands of '" + op->getName().getStringRef() +
+              "' have sizes {} and {} along axis " + Twine(axis));
+  return shape;
+}
+
 void Importer::importArithmetic(Operation *op) {
   Items operands = get(op->getOperands());
   auto emitAt = [&](ArrayRef<Val> point) {
@@ -88,14 +100,8 @@ void Importer::importArithmetic(Operation *op) {
     return bind(op->getResults(),
                 compute(operands, [&] { return emitAt({}); }));
 
-  Vals shape = operands.back().shape;
-  for (const Item &operand : ArrayRef(operands).drop_back())
-    for (auto [axis, size] : llvm::enumerate(operand.shape))
-      shape[axis] = tensors.requireEqual(
-          size, shape[axis],
-          "the operands of '" + op->getName().getStringRef() +
-              "' have sizes {} and {} along axis " + Twine(axis));
-  bind(op->getResults(), tensors.generate(shape, emitAt));
+  bind(op->getResults(),
+       tensors.generate(requireSameShape(op, operands), emitAt));
 }
 
 void Importer::importAffine(Operation *op, AffineMap map) {
@@ -150,6 +156,10 @@ static std::string escapeMessage(StringRef text) {
 void Importer::import(Operation *op) {
   Location outer = e.getLoc();
   e.setLoc(caller ? CallSiteLoc::get(op->getLoc(), caller) : op->getLoc());
+  if (hasSparseTensors(op) && !isa<func::CallOp>(op)) {
+    importSparseOp(*this, op);
+    return e.setLoc(outer);
+  }
   TypeSwitch<Operation *>(op)
       .Case([&](arith::ConstantOp constant) {
         tensors.onHost([&] { importConstant(*this, constant); });
@@ -210,8 +220,11 @@ OwningOpRef<func::FuncOp> Importer::importKernel(func::FuncOp input) {
     Type element = getElementTypeOrSelf(given);
     Type stored = getStoredType(element);
     auto tensor = dyn_cast<TensorType>(given.getType());
-    Val value = e(body->addArgument(tensor ? tensor.clone(stored) : stored,
-                                    given.getLoc()));
+    Val value = e(body->addArgument(
+        tensor ? RankedTensorType::get(tensor.getShape(), stored,
+                                       findStorage(tensor))
+               : stored,
+        given.getLoc()));
     declare(host::Access::In, "arg" + Twine(given.getArgNumber()), value);
     arguments.push_back({tensor ? value : value.to(element), element});
     for (int64_t axis = 0; tensor && axis < tensor.getRank(); ++axis) {
@@ -222,8 +235,14 @@ OwningOpRef<func::FuncOp> Importer::importKernel(func::FuncOp input) {
 
   e.setLoc(input.front().getTerminator()->getLoc());
   SmallVector<Value> results;
-  for (const Item &result : import(input.front(), arguments)) {
+  Items returned = import(input.front(), arguments);
+  for (auto [result, type] :
+       llvm::zip_equal(returned, input.getResultTypes())) {
     Val tensor = (result.isTensor() ? result : tensors.fill({}, result)).value;
+    if (array::StoredAttr storage = findStorage(type))
+      tensor = e.make<array::StoreOp>(
+          cast<RankedTensorType>(tensor.getType()).cloneWithEncoding(storage),
+          tensor);
     declare(host::Access::Out, "result" + Twine(results.size()), tensor);
     results.push_back(tensor);
   }

@@ -44,6 +44,8 @@ public:
   void bind(mlir::Value value, Val scalar);
   /// Computes scalars from `operands`, on the device if any of those is there.
   Items compute(llvm::ArrayRef<Item> operands, llvm::function_ref<Vals()> body);
+  /// The shape of the operands of an elementwise op.
+  Vals requireSameShape(mlir::Operation *op, llvm::ArrayRef<Item> operands);
   /// Whether `op`, or any op in it or in its callees, gives a tensor.
   bool makesTensors(mlir::Operation *op) const;
 

@@ -38,11 +38,16 @@ private:
   void bindScalar(unsigned slot, Value argument);
   /// Reads an input's sizes, and checks those that its type states.
   SmallVector<Value> bindSizes(unsigned slot, StringRef name, Value argument);
-  LogicalResult bindSparse(unsigned slot, Value argument, ValueRange sizes);
-  /// These return the caller's buffer.
+  /// These return the caller's buffer, which for a matrix is that of its
+  /// values.
+  FailureOr<Value> bindSparse(unsigned slot, Value argument, ValueRange sizes,
+                              bool isWritable);
   Value bindInput(unsigned slot, Part part, Value tensor, ValueRange sizes,
                   bool isWritable);
-  Value bindOutput(unsigned slot, Value result);
+  /// `emitBuffer` takes the sizes. Null if no map writes `result`.
+  Value bindOutput(Value result, function_ref<Value(ValueRange)> emitBuffer);
+  /// `buffer` is null unless the parameter is `inout`.
+  LogicalResult bindResult(unsigned slot, Value result, Value buffer);
   Value toTensor(Value buffer, Type type, bool isWritable);
 
   func::FuncOp kernel;
@@ -116,27 +121,30 @@ Value Binder::bindInput(unsigned slot, Part part, Value tensor,
   return buffer;
 }
 
-LogicalResult Binder::bindSparse(unsigned slot, Value argument,
-                                 ValueRange sizes) {
+FailureOr<Value> Binder::bindSparse(unsigned slot, Value argument,
+                                    ValueRange sizes, bool isWritable) {
   Val entries = e.make<host::SizeOp>(e.getIndexType(), slot, IntegerAttr());
   array::Format format = array::getStorage(argument.getType()).getFormat();
   Val majorSize = format == array::Format::Coo
                       ? entries
                       : e(sizes[format == array::Format::Csr ? 0 : 1]) + 1;
   replaceDims(argument, sizes);
+  Value values;
   for (Operation *user : llvm::make_early_inc_range(argument.getUsers())) {
     auto parts = dyn_cast<array::UnpackOp>(user);
     if (!parts)
       return user->emitOpError("cannot take a sparse matrix");
     bindInput(slot, Part::Major, parts.getMajor(), majorSize.get(), false);
     bindInput(slot, Part::Minor, parts.getMinor(), entries.get(), false);
-    bindInput(slot, Part::Values, parts.getValues(), entries.get(), false);
+    values = bindInput(slot, Part::Values, parts.getValues(), entries.get(),
+                       isWritable);
     parts.erase();
   }
-  return success();
+  return values;
 }
 
-Value Binder::bindOutput(unsigned slot, Value result) {
+Value Binder::bindOutput(Value result,
+                         function_ref<Value(ValueRange)> emitBuffer) {
   // The op that first writes the result's storage does so in the caller's.
   while (OpOperand *destination = getDestination(result)) {
     auto empty = destination->get().getDefiningOp<tensor::EmptyOp>();
@@ -151,12 +159,43 @@ Value Binder::bindOutput(unsigned slot, Value result) {
                   result.getDefiningOp<fuse::MapOp>().getExtents())
             : getValueOrCreateConstantIndexOp(e, e.getLoc(),
                                               empty.getMixedSizes());
-    Value buffer = host::OutputOp::create(
-        e, getBufferType(result.getType(), /*isStrided=*/true), slot, sizes);
+    Value buffer = emitBuffer(sizes);
     destination->set(toTensor(buffer, result.getType(), /*isWritable=*/true));
     return buffer;
   }
   return {};
+}
+
+LogicalResult Binder::bindResult(unsigned slot, Value result, Value buffer) {
+  auto materialize = [&](Value tensor, Value into) {
+    // This copies only if bufferization has to put the result elsewhere.
+    e.setInsertionPoint(kernel.front().getTerminator());
+    if (into)
+      bufferization::MaterializeInDestinationOp::create(e, tensor, into)
+          .setWritable(true);
+    return success(static_cast<bool>(into));
+  };
+  auto matrix = result.getDefiningOp<array::AssembleOp>();
+  if (buffer)
+    return materialize(matrix ? matrix.getValues() : result, buffer);
+  if (!matrix)
+    return materialize(
+        result, bindOutput(result, [&](ValueRange sizes) {
+          return host::OutputOp::create(
+              e, getBufferType(result.getType(), /*isStrided=*/true), slot,
+              sizes);
+        }));
+  auto bindPart = [&](Part part, Value array) {
+    return succeeded(materialize(
+        array, bindOutput(array, [&](ValueRange sizes) {
+          return host::OutputPartOp::create(
+              e, getBufferType(array.getType(), /*isStrided=*/false), slot,
+              part, sizes[0], matrix.getRows(), matrix.getColumns());
+        })));
+  };
+  return success(bindPart(Part::Major, matrix.getMajor()) &&
+                 bindPart(Part::Minor, matrix.getMinor()) &&
+                 bindPart(Part::Values, matrix.getValues()));
 }
 
 LogicalResult Binder::bind() {
@@ -178,11 +217,14 @@ LogicalResult Binder::bind() {
       continue;
     }
     SmallVector<Value> sizes = bindSizes(slot, parameter.getName(), argument);
-    if (!array::isSparse(argument.getType()))
-      buffers[slot] = bindInput(slot, Part::Dense, argument, sizes,
-                                parameter.getAccess() == Access::InOut);
-    else if (failed(bindSparse(slot, argument, sizes)))
+    bool isWritable = parameter.getAccess() == Access::InOut;
+    FailureOr<Value> buffer =
+        array::isSparse(argument.getType())
+            ? bindSparse(slot, argument, sizes, isWritable)
+            : bindInput(slot, Part::Dense, argument, sizes, isWritable);
+    if (failed(buffer))
       return failure();
+    buffers[slot] = *buffer;
   }
 
   Operation *terminator = body.getTerminator();
@@ -191,16 +233,10 @@ LogicalResult Binder::bind() {
   for (auto [slot, parameter] : llvm::enumerate(parameters)) {
     if (parameter.getAccess() == Access::In)
       continue;
-    Value result = terminator->getOperand(nextResult++);
-    if (parameter.getAccess() == Access::Out)
-      buffers[slot] = bindOutput(slot, result);
-    if (!buffers[slot])
+    if (failed(bindResult(slot, terminator->getOperand(nextResult++),
+                          buffers[slot])))
       return terminator->emitOpError("must return the result of a map for '")
              << parameter.getName() << "'";
-    // This copies only if bufferization has to put the result elsewhere.
-    e.setInsertionPoint(terminator);
-    bufferization::MaterializeInDestinationOp::create(e, result, buffers[slot])
-        .setWritable(true);
   }
 
   terminator->setOperands({});

@@ -79,21 +79,19 @@ struct MapModel : BufferizableOpInterface::ExternalModel<MapModel, MapOp> {
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
     auto map = cast<MapOp>(op);
-    SmallVector<Value> buffers;
+    SmallVector<Value> results;
     for (Value operand :
          map->getOperands().drop_front(map.getExtents().size())) {
       FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
       if (failed(buffer))
         return failure();
-      buffers.push_back(*buffer);
+      results.push_back(*buffer);
     }
-    ArrayRef<Value> results = ArrayRef(buffers).take_back(map.getNumResults());
-    fuse::Space space = map.getSpace();
-    space.pattern.assign(buffers.begin(), buffers.end() - results.size());
 
-    auto bufferized = MapOp::create(rewriter, map.getLoc(), space, ValueRange(),
-                                    ValueRange());
+    auto bufferized = MapOp::create(rewriter, map.getLoc(), map.getExtents(),
+                                    ValueRange(), ValueRange());
     bufferized.setApartAttr(map.getApartAttr());
+    bufferized.setAboutAttr(map.getAboutAttr());
     fuse::YieldOp yield = map.getYield();
     rewriter.mergeBlocks(map.getBody(), bufferized.getBody(),
                          bufferized.getPoint());

@@ -108,9 +108,9 @@ static void dropPinnedBuffers(Operation *op) {
 static void convertToMap(memref::CopyOp copy) {
   if (copy.getSource() != copy.getTarget()) {
     Emitter e(copy.getLoc(), copy);
-    fuse::Space space{getValueOrCreateConstantIndexOp(
-        e, e.getLoc(), memref::getMixedSizes(e, e.getLoc(), copy.getTarget()))};
-    MapOp map = fuse::emitMap(e, space, {}, {}, [&](ArrayRef<Val> point) {
+    SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+        e, e.getLoc(), memref::getMixedSizes(e, e.getLoc(), copy.getTarget()));
+    MapOp map = fuse::emitMap(e, sizes, {}, {}, [&](ArrayRef<Val> point) {
       memref::StoreOp::create(e, e.load(copy.getSource(), point).get(),
                               copy.getTarget(), toValues(point));
       return Vals();

@@ -2,7 +2,8 @@
 //
 // Sizes are run-time values, so temporaries are not packed by size. They are
 // dealt into as few slots as their lifetimes allow, and each slot is as large
-// as its largest tenant.
+// as its largest tenant. One whose size only the device can tell, such as the
+// entries of a new sparse matrix, gets memory of its own once that is known.
 //
 //===----------------------------------------------------------------------===//
 
@@ -85,25 +86,46 @@ static size_t assignSlots(MutableArrayRef<Temporary> temporaries) {
   return lastUses.size();
 }
 
+/// From this many bytes on, a size counts as having overflowed.
+constexpr double Unreachable = 0x1p50;
+
 /// In `f64`, which is exact for any size that could exist and cannot overflow.
-static FailureOr<Val> countBytes(Emitter &e, Bounds &bounds,
-                                 memref::AllocOp alloc) {
-  Type f64 = e.getF64Type();
-  Val bytes = e.real(
-      f64, llvm::divideCeil(alloc.getType().getElementTypeBitWidth(), 8));
-  for (OpFoldResult size : alloc.getMixedSizes()) {
-    Bound most = bounds.get(e.index(size)).high;
-    if (most.getKnown() == Known::FromData)
-      return alloc.emitError(
-          "this array's size is known only once the kernel is running, but its "
-          "memory is planned before the first launch; "
-          "give it a size that the arguments bound");
-    bytes = bytes * maximum(most.value.emit(e), 0);
-  }
+static Val countBytes(Emitter &e, memref::AllocOp alloc,
+                      function_ref<Val(Val)> getMost) {
+  Val bytes =
+      e.real(e.getF64Type(),
+             llvm::divideCeil(alloc.getType().getElementTypeBitWidth(), 8));
+  for (OpFoldResult size : alloc.getMixedSizes())
+    bytes = bytes * maximum(getMost(e.index(size)), 0);
   return bytes;
 }
 
-static LogicalResult plan(func::FuncOp kernel) {
+static MemRefType getBytesType(Emitter &e) {
+  return MemRefType::get({ShapedType::kDynamic}, e.getI8Type());
+}
+
+static void replaceWithView(Emitter &e, memref::AllocOp alloc, Value memory,
+                            Val offset) {
+  alloc.replaceAllUsesWith(memref::ViewOp::create(e, alloc.getType(), memory,
+                                                  offset.get(),
+                                                  alloc.getDynamicSizes())
+                               .getResult());
+  alloc.erase();
+}
+
+static void placeLate(memref::AllocOp alloc, unsigned number) {
+  Emitter e(alloc.getLoc(), alloc);
+  Val bytes =
+      countBytes(e, alloc, [&](Val size) { return size.to(e.getF64Type()); });
+  Val size = select(bytes >= Unreachable, -1,
+                    minimum(bytes, Unreachable).to(e.getIndexType()));
+  replaceWithView(
+      e, alloc,
+      host::LateWorkspaceOp::create(e, getBytesType(e), number, size.get()),
+      e.index(0));
+}
+
+static void plan(func::FuncOp kernel) {
   Block &body = kernel.front();
   hoistPrologue(body);
   Steps steps;
@@ -118,20 +140,29 @@ static LogicalResult plan(func::FuncOp kernel) {
       temporaries.push_back(temporary);
   });
   if (temporaries.empty())
-    return success();
+    return;
 
   Operation *start = &*llvm::find_if(body, holdsMap);
   Emitter e(kernel.getLoc(), start);
   Bounds bounds(e, start);
+  SmallVector<memref::AllocOp> late;
+  llvm::erase_if(temporaries, [&](Temporary &temporary) {
+    bool isLate =
+        llvm::any_of(temporary.alloc.getDynamicSizes(), [&](Value size) {
+          return bounds.get(size).high.getKnown() == Known::FromData;
+        });
+    if (isLate)
+      late.push_back(temporary.alloc);
+    return isLate;
+  });
   Vals slotBytes(assignSlots(temporaries), e.real(e.getF64Type(), 0));
-  for (Temporary &temporary : temporaries) {
-    FailureOr<Val> bytes = countBytes(e, bounds, temporary.alloc);
-    if (failed(bytes))
-      return failure();
-    slotBytes[temporary.slot] = maximum(slotBytes[temporary.slot], *bytes);
-  }
+  for (Temporary &temporary : temporaries)
+    slotBytes[temporary.slot] =
+        maximum(slotBytes[temporary.slot],
+                countBytes(e, temporary.alloc, [&](Val size) {
+                  return bounds.get(size).high.value.emit(e);
+                }));
 
-  constexpr double Unreachable = 0x1p50;
   Vals offsets{e.index(0)};
   Val overflows = e.boolean(false);
   for (Val bytes : slotBytes) {
@@ -141,29 +172,24 @@ static LogicalResult plan(func::FuncOp kernel) {
                       ceilDiv(size, SlotAlignment) * SlotAlignment);
   }
   Value workspace = host::WorkspaceOp::create(
-      e, MemRefType::get({ShapedType::kDynamic}, e.getI8Type()),
-      select(overflows, -1, offsets.back()).get());
+      e, getBytesType(e), select(overflows, -1, offsets.back()).get());
 
   for (Temporary &temporary : temporaries) {
     memref::AllocOp alloc = temporary.alloc;
     e.setInsertionPoint(
         alloc->getBlock() == &body && alloc->isBeforeInBlock(start) ? start
                                                                     : alloc);
-    alloc.replaceAllUsesWith(
-        memref::ViewOp::create(e, alloc.getType(), workspace,
-                               offsets[temporary.slot].get(),
-                               alloc.getDynamicSizes())
-            .getResult());
-    alloc.erase();
+    replaceWithView(e, alloc, workspace, offsets[temporary.slot]);
   }
-  return success();
+  for (auto [number, alloc] : llvm::enumerate(late))
+    placeLate(alloc, number);
 }
 
 namespace {
 struct PlanMemoryPass : ingot::impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override {
-    if (host::isKernel(getOperation()) && failed(plan(getOperation())))
-      signalPassFailure();
+    if (host::isKernel(getOperation()))
+      plan(getOperation());
   }
 };
 } // namespace

@@ -4,7 +4,6 @@
 
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
-#include "passes/schedule/SplitByEntries.h"
 #include "passes/support/Cleanup.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -139,7 +138,7 @@ struct SerializePass : ingot::impl::SerializeBase<SerializePass> {
         if (!atomic.getMemref().getDefiningOp<host::TallyOp>())
           dropAtomic(atomic);
       });
-      Serializer(map.getFormat() ? splitByEntries(map) : map).run();
+      Serializer(map).run();
       hasChanged = true;
     });
     if (hasChanged)

@@ -243,7 +243,7 @@ void Flattener::noteRun(memref::StoreOp flattened, memref::StoreOp store,
 void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
   FlatBuffer buffer = getBuffer(array);
   std::optional<LinearAccess> linear;
-  if (isa<MapOp, fuse::ReduceOp>(access->getParentOp()) &&
+  if (isa<MapOp, fuse::ReduceOp, fuse::ReduceLineOp>(access->getParentOp()) &&
       !isa<memref::AtomicRMWOp>(access))
     linear = describe(array, indices);
 
@@ -287,13 +287,13 @@ void Flattener::rewrite(Operation *access, Value array, ValueRange indices) {
 }
 
 static MapOp dropUnitAxes(Emitter &e, MapOp map) {
-  fuse::Space space;
+  SmallVector<Value> extents;
   for (Value extent : map.getExtents())
     if (!isOneInteger(extent))
-      space.extents.push_back(extent);
-  if (space.extents.empty())
-    space.extents.push_back(e.index(1));
-  MapOp reduced = fuse::emitMap(e, space, {}, {}, [&](ArrayRef<Val> point) {
+      extents.push_back(extent);
+  if (extents.empty())
+    extents.push_back(e.index(1));
+  MapOp reduced = fuse::emitMap(e, extents, {}, {}, [&](ArrayRef<Val> point) {
     SmallVector<Value> full;
     for (Value extent : map.getExtents())
       full.push_back(isOneInteger(extent) ? e.index(0) : point.consume_front());

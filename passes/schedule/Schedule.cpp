@@ -114,9 +114,8 @@ static LogicalResult checkSchedulable(func::FuncOp kernel) {
         auto map = dyn_cast<MapOp>(op);
         if (!map)
           return WalkResult::advance();
-        if (map.getNumResults() != 0 || map.getFormat())
-          return map.emitOpError(
-              "must be bufferized and split by entries before it is scheduled");
+        if (map.getNumResults() != 0)
+          return map.emitOpError("must be bufferized before it is scheduled");
         if (map.getBody()
                 ->walk([](MapOp) { return WalkResult::interrupt(); })
                 .wasInterrupted())

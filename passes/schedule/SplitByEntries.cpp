@@ -1,12 +1,17 @@
-//===- SplitByEntries.cpp - A point for each entry of a sparse matrix -----===//
+//===- SplitByEntries.cpp - Which sparse work gets a schedule of its own --===//
 
 #include "passes/Passes.h"
 
-#include "passes/schedule/SplitByEntries.h"
+#include "passes/schedule/Lines.h"
+#include "passes/schedule/Refill.h"
+#include "passes/support/Cleanup.h"
+#include "passes/support/Hoisting.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SPLITBYENTRIES
@@ -15,39 +20,91 @@ namespace ingot {
 
 using namespace mlir;
 using namespace ingot;
-using array::Format;
+using fuse::LocateOp;
+using fuse::MapOp;
+using fuse::ReduceLineOp;
 
-fuse::MapOp ingot::splitByEntries(fuse::MapOp map) {
-  Emitter e(map.getLoc(), map);
-  Format format = *map.getFormat();
-  Value majors = map.getPattern()[0];
-  Value minors = map.getPattern()[1];
-  auto at = [&](Value indices, Val position) {
-    return e.load(indices, {position}).to(e.getIndexType());
+/// A piece's terms must fit a block's shared memory.
+constexpr int64_t MostTermWords = 16;
+
+static void expand(LocateOp op) {
+  Emitter e(op.getLoc(), op);
+  op.replaceAllUsesWith(
+      Lines(op.getOffsets(), e(op.getCount())).find(e(op.getPosition())).get());
+  op.erase();
+}
+
+static void expand(ReduceLineOp op) {
+  Emitter e(op.getLoc(), op);
+  auto call = [&](Region &region, ArrayRef<Val> arguments) {
+    return e.inlineBlock(region.front(), toValues(arguments))[0];
   };
-
-  fuse::Space positions{{e.make<memref::DimOp>(minors, 0)}};
-  fuse::MapOp split =
-      fuse::emitMap(e, positions, {}, {}, [&](ArrayRef<Val> point) {
-        Val position = point[0];
-        Val minor = at(minors, position);
-        Val major;
-        if (format == Format::Coo) {
-          major = at(majors, position);
-        } else {
-          Val count = e(map.getExtents()[format == Format::Csr ? 0 : 1]);
-          major = e.search(e.index(0), count, [&](Val line) {
-            return at(majors, line + 1) > position;
-          });
-        }
-        if (format == Format::Csc)
-          std::swap(major, minor);
-        return e.inlineBlock(*map.getBody(),
-                             toValues({major, minor, position}));
+  Val begin = call(op.getOffsets(), e(op.getLine()));
+  Val end = call(op.getOffsets(), e(op.getLine()) + 1);
+  Vals total = e.forRange(
+      begin, end, e.index(1), e(op.getIdentity()),
+      [&](Val position, ArrayRef<Val> earlier) {
+        return Vals{
+            call(op.getCombine(), {earlier[0], call(op.getTerms(), position)})};
       });
-  split.setApartAttr(map.getApartAttr());
-  map.erase();
-  return split;
+  op.replaceAllUsesWith(total[0].get());
+  op.erase();
+}
+
+/// Whether `values`, and what `regions` use, come from outside `map`.
+static bool areInvariant(MapOp map, ValueRange values,
+                         ArrayRef<Region *> regions) {
+  SetVector<Value> inputs(llvm::from_range, values);
+  for (Region *region : regions)
+    getUsedValuesDefinedAbove(*region, *region, inputs);
+  return llvm::none_of(inputs, [&](Value input) {
+    return map.getRegion().isAncestor(input.getParentRegion());
+  });
+}
+
+static SmallVector<Operation *> findSharedSums(MapOp map) {
+  SmallVector<Operation *> sums;
+  int64_t words = 0;
+  for (auto sum : map.getBody()->getOps<ReduceLineOp>()) {
+    SetVector<Value> inputs;
+    inputs.insert(sum);
+    fuse::addDependencies(map, inputs);
+    // A thread's own arrays, and other sums, are not there for the terms to
+    // read.
+    bool needsBody = llvm::any_of(llvm::drop_begin(inputs), [&](Value input) {
+      return input.getParentBlock() == map.getBody() &&
+             (isa<MemRefType>(input.getType()) ||
+              input.getDefiningOp<ReduceLineOp>());
+    });
+    auto first = sums.empty() ? sum : cast<ReduceLineOp>(sums.front());
+    bool isOwnLine =
+        !map.getPoint().empty() && sum.getLine() == map.getPoint().front();
+    if (needsBody || !(isOwnLine || isZeroInteger(sum.getLine())) ||
+        sum.getLine() != first.getLine() || !sum.hasSameOffsets(first) ||
+        !areInvariant(map, {sum.getTotal(), sum.getIdentity()},
+                      {&sum.getOffsets(), &sum.getCombine()}))
+      continue;
+    words += countWords(sum.getType());
+    if (words <= MostTermWords)
+      sums.push_back(sum);
+  }
+  return sums;
+}
+
+/// The ops of `map` that the schedule can take apart.
+static SmallVector<Operation *> findScheduled(MapOp map) {
+  if (map.hasReduction() || map.getScanIndex() || mayFail(*map) ||
+      findRefilledLoop(*map.getBody()))
+    return {};
+  SmallVector<Operation *> ops = findSharedSums(map);
+  if (!ops.empty() || map.getPoint().size() != 1 ||
+      isOneInteger(map.getExtents()[0]))
+    return ops;
+  for (auto op : map.getBody()->getOps<LocateOp>())
+    if (op.getPosition() == map.getPoint()[0] &&
+        areInvariant(map, op.getCount(), &op.getOffsets()))
+      ops.push_back(op);
+  return ops;
 }
 
 /// A GPU's atomic `f32` addition takes subnormal numbers for zero. From this
@@ -89,14 +146,36 @@ struct SplitByEntriesPass
   using Base::Base;
 
   void runOnOperation() override {
-    getOperation().walk([&](fuse::MapOp map) {
-      if (!map.getFormat() || map.getNumResults() != 0)
+    DenseSet<Operation *> scheduled;
+    for (MapOp map : findMaps()) {
+      simplify(map);
+      hoistInvariants(map);
+      scheduled.insert_range(findScheduled(map));
+      if (map.getAbout() && device != DeviceKind::Cpu)
+        llvm::for_each(
+            llvm::to_vector(map.getBody()->getOps<memref::StoreOp>()),
+            addInCache);
+    }
+    getOperation().walk([&](Operation *op) {
+      if (scheduled.contains(op))
         return;
-      Block *body = splitByEntries(map).getBody();
-      if (device != DeviceKind::Cpu)
-        llvm::for_each(llvm::to_vector(body->getOps<memref::StoreOp>()),
-                       addInCache);
+      if (auto locate = dyn_cast<LocateOp>(op))
+        expand(locate);
+      else if (auto sum = dyn_cast<ReduceLineOp>(op))
+        expand(sum);
     });
+  }
+
+  /// The bufferized maps that do sparse work.
+  SmallVector<MapOp> findMaps() {
+    SmallVector<MapOp> maps;
+    getOperation().walk([&](MapOp map) {
+      if (map.getNumResults() == 0 &&
+          (map.getAbout() ||
+           llvm::any_of(*map.getBody(), llvm::IsaPred<LocateOp, ReduceLineOp>)))
+        maps.push_back(map);
+    });
+    return maps;
   }
 };
 } // namespace

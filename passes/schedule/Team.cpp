@@ -56,6 +56,17 @@ Vals ingot::fromWords(ArrayRef<Val> words, ArrayRef<Val> models) {
   });
 }
 
+Vals ingot::shuffle(ArrayRef<Val> values, gpu::ShuffleMode mode, Val operand) {
+  Emitter &e = operand.getEmitter();
+  Type i32 = e.getI32Type();
+  Vals words = toWords(values);
+  for (Val &word : words)
+    word = e(gpu::ShuffleOp::create(e, word.get(), operand.to(i32).get(),
+                                    e.integer(i32, WarpSize).get(), mode)
+                 .getShuffleResult());
+  return fromWords(words, values);
+}
+
 Team::Team(Val stride, Val size, int64_t words)
     : e(stride.getEmitter()), stride(stride), end(stride * size),
       thread(e.make<gpu::ThreadIdOp>(gpu::Dimension::x)),
@@ -90,13 +101,7 @@ Vals Team::combineInWarp(ArrayRef<Val> state, const Monoid &monoid) {
       [&](ArrayRef<Val> now) {
         Val offset = now.consume_front();
         ArrayRef<Val> own = now.take_front(monoid.identities.size());
-        Vals words = toWords(own);
-        for (Val &word : words)
-          word = e(gpu::ShuffleOp::create(e, word.get(), offset.get(),
-                                          e.integer(i32, WarpSize).get(),
-                                          gpu::ShuffleMode::XOR)
-                       .getShuffleResult());
-        Vals other = fromWords(words, own);
+        Vals other = shuffle(own, gpu::ShuffleMode::XOR, offset);
         Vals next{offset * 2};
         llvm::append_range(next, monoid.combine(own, other));
         llvm::append_range(next, prepend(monoid, now, other,

@@ -5,6 +5,8 @@
 
 #include "dialects/support/Emitter.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
 namespace ingot {
 
 /// A way to combine lists of values, and the list that changes nothing.
@@ -22,6 +24,9 @@ Vals toWords(llvm::ArrayRef<Val> values);
 int64_t countWords(mlir::TypeRange types);
 /// The inverse of `toWords`, for values of the types of `models`.
 Vals fromWords(llvm::ArrayRef<Val> words, llvm::ArrayRef<Val> models);
+/// The `values` of another thread of the warp. All 32 must get here.
+Vals shuffle(llvm::ArrayRef<Val> values, mlir::gpu::ShuffleMode mode,
+             Val operand);
 
 /// The threads whose numbers differ only in the bits from `stride` up to, but
 /// not including, `stride * size`. Both are powers of two that the host chose.

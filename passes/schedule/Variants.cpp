@@ -7,6 +7,7 @@
 
 #include "passes/schedule/Variants.h"
 
+#include "passes/schedule/LineVariant.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/Refill.h"
 #include "passes/schedule/RowPlan.h"
@@ -142,10 +143,38 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
   addLoops(Orientation::Either, 1);
 }
 
+static void addLineVariants(const Job &job, Variants &variants) {
+  if (!hasColumns(job.map)) {
+    variants.push_back(job.machine.hasThreads ? makeStreamKernel(job)
+                                              : makeWalkKernel(job, 1));
+    return;
+  }
+  // The lanes of a vector share their entry, so its gathers are no obstacle.
+  int64_t widest = 0;
+  for (const LinearAccess &access : job.map.getAccesses())
+    if (isVectorAccess(job.map, access, PointLayout::Rows))
+      widest = std::max(widest, access.elementBytes);
+  // A CPU needs several sums under way, since each waits for the one before.
+  int64_t bytes =
+      job.machine.hasThreads ? GpuVectorBytes : job.machine.vectorBits / 2;
+  if (widest != 0 && canWiden(job.map.getBody()))
+    variants.push_back(
+        makeWalkKernel(job, bytes / std::max<int64_t>(widest, 4)));
+  variants.push_back(makeWalkKernel(job, 1));
+}
+
 Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
                                const FlatMap *onePass, Machine machine) {
   Job job{e, map, machine};
   Variants variants;
+  if (!map.getBody().getOps<fuse::ReduceLineOp>().empty()) {
+    addLineVariants(job, variants);
+    return variants;
+  }
+  if (!map.getBody().getOps<fuse::LocateOp>().empty()) {
+    variants.push_back(makeEntryKernel(job));
+    return variants;
+  }
   if (fuse::MapOp op = map.op; op.hasReduction() || op.getScanIndex()) {
     addRowVariants(job, onePass, variants);
     return variants;

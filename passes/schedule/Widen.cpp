@@ -320,11 +320,12 @@ Vals Widener::emit(Block &block, ArrayRef<Val> arguments) {
 
 bool ingot::canWiden(Block &body) {
   WalkResult result = body.walk([](Operation *op) {
-    bool isKnown = isa<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
-                       scf::ForOp, scf::IfOp, scf::WhileOp, arith::ConstantOp,
-                       fuse::CheckOp, fuse::ReduceOp, fuse::ScanOp>(op) ||
-                   op->hasTrait<OpTrait::IsTerminator>() ||
-                   OpTrait::hasElementwiseMappableTraits(op);
+    bool isKnown =
+        isa<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp, scf::ForOp,
+            scf::IfOp, scf::WhileOp, arith::ConstantOp, fuse::CheckOp,
+            fuse::ReduceOp, fuse::ReduceLineOp, fuse::ScanOp>(op) ||
+        op->hasTrait<OpTrait::IsTerminator>() ||
+        OpTrait::hasElementwiseMappableTraits(op);
     bool isScalar = llvm::all_of(op->getResultTypes(), [](Type type) {
       return type.isIntOrIndexOrFloat();
     });

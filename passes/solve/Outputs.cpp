@@ -33,7 +33,7 @@ void Outputs::emitMap(function_ref<void()> body) {
             e, all,
             array::getTensorType(getAsOpFoldResult(all), output.element)));
   }
-  map = fuse::emitMap(e, {sizes}, outs, updates, [&](ArrayRef<Val> own) {
+  map = fuse::emitMap(e, sizes, outs, updates, [&](ArrayRef<Val> own) {
     point = Vals(own);
     body();
     return yielded;

@@ -5,8 +5,8 @@
 #include "dialects/array/Functions.h"
 #include "dialects/array/Reductions.h"
 #include "dialects/array/Sparsity.h"
+#include "passes/sparse/Vectors.h"
 
-#include "mlir/IR/Matchers.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -14,58 +14,19 @@ using namespace ingot::array;
 
 namespace ingot {
 
-using Cover = SmallVector<PatternSource, 2>;
-using CoverCache = DenseMap<Value, Cover>;
+ElementReader::ElementReader(const Slots &slots, const Slots::Entry &entry)
+    : e(slots.getEmitter()), index{entry.row, entry.column}, slots(&slots),
+      slot(entry.slot), sources(entry.sources) {}
 
-static Cover findCover(Value value, CoverCache &cache);
-
-static Cover findCover(ApplyOp op, CoverCache &cache) {
-  SmallVector<Cover, 2> covers;
-  for (Value operand : op.getInputs())
-    if (isSparse(operand.getType()))
-      covers.push_back(findCover(operand, cache));
-  Cover cover = covers.front();
-  if (getAbsence(op) == Absence::InAny && covers.back().size() < cover.size())
-    return covers.back();
-  if (getAbsence(op) == Absence::InAll)
-    for (PatternSource source : covers.back())
-      if (!llvm::is_contained(cover, source))
-        cover.push_back(source);
-  return cover;
-}
-
-static Cover findCover(Value value, CoverCache &cache) {
-  if (getStorage(value.getType()))
-    return {PatternSource{value}};
-  if (auto found = cache.find(value); found != cache.end())
-    return found->second;
-  Operation *op = value.getDefiningOp();
-  auto applied = dyn_cast<ApplyOp>(op);
-  Cover cover =
-      applied ? findCover(applied, cache) : findCover(op->getOperand(0), cache);
-  for (PatternSource &source : cover)
-    source.isTransposed ^= isa<ViewOp>(op);
-  return cache[value] = cover;
-}
-
-Cover findCoveringPatterns(Value value) {
-  CoverCache cache;
-  return findCover(value, cache);
-}
-
-ElementReader::ElementReader(Emitter &e, PatternSource source,
-                             ArrayRef<Val> entry)
-    : e(e), index(entry.take_front(2)), isAtEntry(true) {
-  if (source.isTransposed)
-    std::swap(index[0], index[1]);
-  known[{source.matrix, source.isTransposed}] = {
-      StoredMatrix(e, source.matrix).getValue(entry[2]), e.boolean(true)};
+void ElementReader::assumeStored(Value dense, Value memory) {
+  stored.insert(dense);
+  known[{dense, false}] = {e.load(memory, index), e.boolean(true)};
 }
 
 ElementReader::Element ElementReader::read(Value value, bool transposed) {
   if (!isa<TensorType>(value.getType()))
     return {e(value), e.boolean(true)};
-  if (!isSparse(value.getType()) && !isAtEntry)
+  if (!isSparse(value.getType()) && !slots)
     return {e.load(value, transposed ? Vals{index[1], index[0]} : index),
             e.boolean(true)};
   if (auto found = known.find({value, transposed}); found != known.end())
@@ -81,18 +42,51 @@ ElementReader::Element ElementReader::read(Value value, bool transposed) {
 // Dense arrays at an entry
 //===----------------------------------------------------------------------===//
 
+bool ElementReader::isStored(Value dense) const {
+  // A result may take the place of an array that computing it again would read.
+  return stored.contains(dense) ||
+         llvm::any_of(dense.getUsers(), [](Operation *user) {
+           return user->hasTrait<OpTrait::IsTerminator>();
+         });
+}
+
+ElementReader::Subscripts ElementReader::getSubscripts(bool transposed) const {
+  Subscripts at{{index[0], Row}, {index[1], Column}};
+  if (transposed)
+    std::swap(at[0], at[1]);
+  return at;
+}
+
+std::optional<bool> ElementReader::matchIndex(const Subscripts &at) const {
+  for (bool transposed : {false, true})
+    if (llvm::equal(at, getSubscripts(transposed),
+                    [](const Subscript &a, const Subscript &b) {
+                      return a.value.get() == b.value.get();
+                    }))
+      return transposed;
+  return std::nullopt;
+}
+
 Val ElementReader::readMatrix(Value value, bool transposed) {
-  // These two may have sparse operands, which only `read` knows.
-  Operation *op = value == stored ? nullptr : value.getDefiningOp();
+  // These may have sparse operands, which only `read` knows.
+  Operation *op = isStored(value) ? nullptr : value.getDefiningOp();
   if (auto applied = dyn_cast_if_present<ApplyOp>(op))
     return compute(applied, transposed).value;
   if (auto converted = dyn_cast_if_present<ConvertOp>(op))
     return convert(read(converted.getSource(), transposed).value,
                    getElementTypeOrSelf(value));
-  Subscripts at{{index[0], Row}, {index[1], Column}};
-  if (transposed)
-    std::swap(at[0], at[1]);
-  return readDense(value, at);
+  if (auto overlay = dyn_cast_if_present<OverlayOp>(op);
+      overlay && overlay.getProvisional()) {
+    // Only the pattern that the slots are of is sure to have this entry.
+    std::optional<PatternRef> pattern =
+        findSupport(overlay.getPattern()).getExact();
+    if (pattern && !transposed && !sources.empty() &&
+        *pattern == sources.front().pattern &&
+        getConstant(sources.front().isPresent) > 0.0)
+      return read(overlay.getSources()[cast<OpResult>(value).getResultNumber()])
+          .value;
+  }
+  return readDense(value, getSubscripts(transposed));
 }
 
 Val ElementReader::readDense(Value value, const Subscripts &at) {
@@ -106,18 +100,19 @@ Val ElementReader::readDense(Value value, const Subscripts &at) {
   }
   Operation *op = value.getDefiningOp();
   // A view is free, and may be all that makes a vector look like a matrix.
-  if (!op || value == stored || (axes != (Row | Column) && !isa<ViewOp>(op)))
+  if (!op || isStored(value) || (axes != (Row | Column) && !isa<ViewOp>(op)))
     return e.load(value, values);
   std::vector<const void *> key{value.getAsOpaquePointer()};
   for (Val entry : values)
     key.push_back(entry.get().getAsOpaquePointer());
   if (auto found = computed.find(key); found != computed.end())
     return found->second;
-  Val element = computeDense(op, at);
+  Val element = computeDense(cast<OpResult>(value), at);
   return computed[key] = element.isNull() ? e.load(value, values) : element;
 }
 
-Val ElementReader::computeDense(Operation *op, const Subscripts &at) {
+Val ElementReader::computeDense(OpResult result, const Subscripts &at) {
+  Operation *op = result.getOwner();
   Vals values =
       llvm::map_to_vector(at, [](const Subscript &own) { return own.value; });
   if (auto view = dyn_cast<ViewOp>(op)) {
@@ -131,16 +126,14 @@ Val ElementReader::computeDense(Operation *op, const Subscripts &at) {
   }
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return reduceAt(reduce, at);
-  if (auto generate = dyn_cast<GenerateOp>(op);
-      generate && isPure(op) && op->getNumResults() == 1)
-    return e.inlineBlock(generate.getBody().front(), toValues(values))[0];
+  if (auto generate = dyn_cast<GenerateOp>(op))
+    return e.inlineBlock(generate.getBody().front(),
+                         toValues(values))[result.getResultNumber()];
   if (!isa<ApplyOp, ConvertOp>(op))
     return {};
 
-  bool isTransposed = at.size() == 2 && values[0].get() == index[1].get() &&
-                      values[1].get() == index[0].get();
-  if (depth == 0 && (isTransposed || toValues(values) == toValues(index)))
-    return read(op->getResult(0), isTransposed).value;
+  if (std::optional<bool> transposed = matchIndex(at); transposed && depth == 0)
+    return read(result, *transposed).value;
   Vals operands;
   for (Value operand : op->getOperands())
     operands.push_back(isSparse(operand.getType()) ? Val()
@@ -155,28 +148,53 @@ Val ElementReader::computeDense(Operation *op, const Subscripts &at) {
              : convert(operands[0], getElementTypeOrSelf(op->getResult(0)));
 }
 
+/// The number of terms of a reduction along one axis.
+static Value countTerms(ReduceOp op) {
+  return Emitter(op.getLoc(), op)
+      .make<tensor::DimOp>(op.getSource(), op.getAxes().front());
+}
+
+Val ElementReader::readTerm(ReduceOp op, Subscripts at, Val term) {
+  llvm::SaveAndRestore inLoop(depth, depth + 1);
+  llvm::SaveAndRestore outside(computed);
+  at.insert(at.begin() + op.getAxes().front(), {term, 0});
+  return readDense(op.getSource(), at);
+}
+
+Value ElementReader::reduceAtSlots(ReduceOp op, bool transposed) {
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPointAfter(slots->getAnchor());
+  // Stored, so that the threads of an entry do not each search for its line.
+  Value lines = tabulate(slots->getCount(), [&](Val at) {
+    Slots::Entry entry = slots->getEntry(at);
+    return (slots->isByRows() ? entry.row : entry.column).to(e.getI64Type());
+  });
+  Val terms = generate(
+      e, {slots->getCount().get(), countTerms(op)}, [&](ArrayRef<Val> point) {
+        ElementReader inner(
+            *slots,
+            slots->getEntry(point[0],
+                            e.load(lines, {point[0]}).to(e.getIndexType())));
+        return Vals{
+            inner.readTerm(op, inner.getSubscripts(transposed), point[1])};
+      })[0];
+  return e.make<ReduceOp>(op.getKind(), terms, ArrayRef<int64_t>{1});
+}
+
 Val ElementReader::reduceAt(ReduceOp op, const Subscripts &at) {
   if (op.getAxes().size() != 1)
     return {};
-  int64_t axis = op.getAxes().front();
-  Val count;
-  {
-    OpBuilder::InsertionGuard guard(e);
-    e.setInsertionPoint(op);
-    count = e.make<tensor::DimOp>(op.getSource(), axis);
-  }
-  llvm::SaveAndRestore inLoop(depth, depth + 1);
-  llvm::SaveAndRestore outside(computed);
+  // As a reduction of its own, it gets a team of threads for each entry.
+  if (std::optional<bool> transposed = matchIndex(at);
+      transposed && slots->getAnchor())
+    return e.load(reduceAtSlots(op, *transposed), {slot});
   return e
       .forRange(
-          e.index(0), count, e.index(1),
+          e.index(0), e(countTerms(op)), e.index(1),
           getIdentities(e, op.getKind(), getElementTypeOrSelf(op.getSource())),
           [&](Val term, ArrayRef<Val> state) {
-            Subscripts source = at;
-            source.insert(source.begin() + axis, {term, 0});
-            return combine(
-                op.getKind(), state,
-                {readDense(op.getSource(), source), term.to(e.getI64Type())});
+            return combine(op.getKind(), state,
+                           {readTerm(op, at, term), term.to(e.getI64Type())});
           })
       .back();
 }
@@ -187,7 +205,7 @@ Val ElementReader::reduceAt(ReduceOp op, const Subscripts &at) {
 
 ElementReader::Element ElementReader::readSparse(Value value, bool transposed) {
   if (getStorage(value.getType()))
-    return search(value, transposed);
+    return readStored(value, transposed);
   Operation *op = value.getDefiningOp();
   if (auto applied = dyn_cast<ApplyOp>(op))
     return compute(applied, transposed);
@@ -236,23 +254,45 @@ ElementReader::Element ElementReader::compute(ApplyOp op, bool transposed) {
   return {select(isPresent, result, 0), isPresent};
 }
 
-ElementReader::Element ElementReader::search(Value matrix, bool transposed) {
-  StoredMatrix arrays(e, matrix);
-  bool swapped = transposed == arrays.hasRowsAsLines();
-  Val minor = index[swapped ? 0 : 1];
-  auto [begin, end] = arrays.findRange(index[swapped ? 1 : 0]);
+ElementReader::Element ElementReader::readStored(Value matrix,
+                                                 bool transposed) {
+  PatternRef pattern = getPattern(matrix, transposed);
+  const auto *found = llvm::find_if(sources, [&](const Slots::Source &source) {
+    return source.pattern == pattern;
+  });
+  Slots::Source source =
+      found == sources.end() ? sources.emplace_back(search(pattern)) : *found;
+  auto load = [&] {
+    return Vals{e.load(Parts::of(matrix).values, {source.place})};
+  };
+  if (getConstant(source.isPresent) > 0.0)
+    return {load()[0], source.isPresent};
+  return {e.ifElse(source.isPresent, load,
+                   [&] {
+                     return Vals{e.integer(getElementTypeOrSelf(matrix), 0)};
+                   })[0],
+          source.isPresent};
+}
+
+Val ElementReader::isInAny(ArrayRef<PatternRef> patterns) {
+  Val isPresent = e.boolean(false);
+  for (PatternRef pattern : patterns)
+    isPresent =
+        isPresent | read(pattern.matrix, pattern.isTransposed).isPresent;
+  return isPresent;
+}
+
+Slots::Source ElementReader::search(PatternRef pattern) {
+  StoredPattern arrays(e, pattern.matrix);
+  Val minor = index[pattern.isByRows() ? 1 : 0];
+  auto [begin, end] = arrays.findRange(index[pattern.isByRows() ? 0 : 1]);
   Val position = e.search(begin, end,
                           [&](Val at) { return arrays.getMinor(at) >= minor; });
-
-  Val zero = e.integer(getElementTypeOrSelf(matrix), 0);
-  Vals found = e.ifElse(
+  Val isPresent = e.ifElse(
       position < end,
-      [&]() -> Vals {
-        Val isPresent = equal(arrays.getMinor(position), minor);
-        return {select(isPresent, arrays.getValue(position), zero), isPresent};
-      },
-      [&]() -> Vals { return {zero, e.boolean(false)}; });
-  return {found[0], found[1]};
+      [&] { return Vals{equal(arrays.getMinor(position), minor)}; },
+      [&] { return Vals{e.boolean(false)}; })[0];
+  return {pattern, isPresent, position};
 }
 
 } // namespace ingot

@@ -3,23 +3,11 @@
 #ifndef INGOT_PASSES_SPARSE_SPARSEELEMENTS_H
 #define INGOT_PASSES_SPARSE_SPARSEELEMENTS_H
 
-#include "passes/sparse/StoredMatrix.h"
+#include "passes/sparse/Slots.h"
 
 #include <map>
 
 namespace ingot {
-
-/// A stored matrix, seen as it is or transposed.
-struct PatternSource {
-  mlir::Value matrix;
-  bool isTransposed = false;
-
-  bool operator==(const PatternSource &) const = default;
-};
-
-/// Stored matrices, of which at least one has an entry wherever the sparse
-/// expression `value` does.
-llvm::SmallVector<PatternSource, 2> findCoveringPatterns(mlir::Value value);
 
 /// Emits the element of any array at one position. A sparse expression is
 /// evaluated from its stored operands, so no sparse intermediate ever exists.
@@ -34,20 +22,22 @@ public:
   /// Reads at `index`. Sparse operands are searched for it.
   ElementReader(Emitter &e, llvm::ArrayRef<Val> index) : e(e), index(index) {}
 
-  /// Reads at `entry`, a point of the entry space of `source`, which therefore
-  /// needs no search. A dense array that varies with both the row and the
-  /// column is then computed at that one position too, as it may be far too
-  /// large to store.
-  ElementReader(Emitter &e, PatternSource source, llvm::ArrayRef<Val> entry);
+  /// Reads at an entry of `slots`, whose patterns therefore need no search. A
+  /// dense array that varies with both the row and the column is then computed
+  /// at that one position too, as it may be far too large to store.
+  ElementReader(const Slots &slots, const Slots::Entry &entry);
 
   llvm::ArrayRef<Val> getIndex() const { return index; }
-  /// Has `dense` be read from memory, whatever computes it.
-  void assumeStored(mlir::Value dense) { stored = dense; }
+  /// Has the entry's element of `dense` be read from `memory`, whatever
+  /// computes it.
+  void assumeStored(mlir::Value dense, mlir::Value memory);
 
   /// `value` may also be a scalar, or dense.
   Element read(mlir::Value value, bool transposed = false);
   /// The element of `op`'s result, computed from those of its operands.
   Element compute(array::ApplyOp op, bool transposed = false);
+  /// Whether any of `patterns` has the entry.
+  Val isInAny(llvm::ArrayRef<array::PatternRef> patterns);
 
 private:
   static constexpr unsigned Row = 1, Column = 2;
@@ -58,18 +48,29 @@ private:
   };
   using Subscripts = llvm::SmallVector<Subscript, 4>;
 
+  bool isStored(mlir::Value dense) const;
   Val readMatrix(mlir::Value value, bool transposed);
   Val readDense(mlir::Value value, const Subscripts &at);
-  /// Null if `op` is of a kind that only gives whole arrays.
-  Val computeDense(mlir::Operation *op, const Subscripts &at);
+  /// Null if its op is of a kind that only gives whole arrays.
+  Val computeDense(mlir::OpResult result, const Subscripts &at);
   Val reduceAt(array::ReduceOp op, const Subscripts &at);
+  /// Emits an array of `op`'s elements at all the slots.
+  mlir::Value reduceAtSlots(array::ReduceOp op, bool transposed);
+  Val readTerm(array::ReduceOp op, Subscripts at, Val term);
+  Subscripts getSubscripts(bool transposed) const;
+  /// If `at` is the index or its transpose, whether it is the transpose.
+  std::optional<bool> matchIndex(const Subscripts &at) const;
   Element readSparse(mlir::Value value, bool transposed);
-  Element search(mlir::Value matrix, bool transposed);
+  Element readStored(mlir::Value matrix, bool transposed);
+  Slots::Source search(array::PatternRef pattern);
 
   Emitter &e;
   Vals index;
-  bool isAtEntry = false;
-  mlir::Value stored;
+  /// Null unless it reads at an entry.
+  const Slots *slots = nullptr;
+  Val slot;
+  llvm::SmallVector<Slots::Source, 2> sources;
+  llvm::SmallPtrSet<mlir::Value, 4> stored;
   /// Dense elements that are in scope, by their array and then their index.
   std::map<std::vector<const void *>, Val> computed;
   /// How many loops deep the code is. What `known` holds is outside them all.

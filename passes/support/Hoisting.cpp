@@ -55,7 +55,8 @@ void ingot::hoistPrologue(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(
            llvm::make_range(first->getIterator(), std::prev(block.end())))) {
     bool isPrologue =
-        isa<host::RequireOp, host::OutputOp>(op) || isHarmless(op) ||
+        isa<host::RequireOp, host::OutputOp, host::OutputPartOp>(op) ||
+        isHarmless(op) ||
         (!followsCheck && (isa<memref::AllocOp>(op) ||
                            (isMemoryEffectFree(&op) && !holdsMap(op))));
     if (isPrologue && usesOnly(&op, [&](Value value) {

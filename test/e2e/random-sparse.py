@@ -2,15 +2,17 @@
 """Seeded random sparse expressions, in every mix of formats, against an oracle."""
 
 import random
+import sys
 
 import numpy as np
 import scipy.sparse as sp
-from harness import DEVICE, evaluate, same
-from sparse_oracle import draw, make, multiply
+from harness import DEVICE, evaluate, same, same_entries
+from sparse_oracle import FORMATS, Matrix, draw, make, multiply
 
 SIZE = 45
 
-for seed in range(40 if DEVICE == "cuda" else 8):
+# The arguments, if any, are the first seed and the one after the last.
+for seed in range(*map(int, sys.argv[1:] or [40 if DEVICE == "cuda" else 8])):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
     # Small whole numbers add up exactly in any order. Some are stored zeros.
     leaves, inputs = [], {}
@@ -21,7 +23,7 @@ for seed in range(40 if DEVICE == "cuda" else 8):
         stored = sp.coo_array(
             (leaves[-1].value[present], present.nonzero()), present.shape
         )
-        inputs[name] = stored.asformat(rng.choice(["csr", "csc", "coo"]))
+        inputs[name] = stored.asformat(rng.choice(FORMATS))
     d, X = numbers.integers(-3, 4, SIZE) + 0.0, numbers.integers(-3, 4, (SIZE, 3)) + 0.0
     d[rng.randrange(SIZE)] = rng.choice([np.inf, np.nan])
     dense = {"d": d, "d[:, None]": d[:, None], "(X @ X.T)": X @ X.T, "3": np.array(3.0)}
@@ -34,7 +36,7 @@ for seed in range(40 if DEVICE == "cuda" else 8):
         with np.errstate(all="ignore"):
             options = {
                 f"{name}({a.text}, axis = {axis})": getattr(a.value, name)(axis)
-                for name in ("sum", "min", "max")
+                for name in ("sum", "min", "max", "argmax")
             } | {
                 f"{a.text} @ d": multiply(a, d[:, None])[:, 0],
                 f"{a.text} @ X": multiply(a, X),
@@ -44,6 +46,13 @@ for seed in range(40 if DEVICE == "cuda" else 8):
                 f"X @ X.T - {a.text}": X @ X.T - a.value,
             }
         cases |= rng.sample(list(options.items()), 3)
+        cases[rng.choice(["{}", "{}", "csr({})", "csc({})", "coo({})"]).format(a.text)] = a
     results = evaluate(list(cases), d=d, X=X, **inputs)
     for (text, expected), got in zip(cases.items(), results, strict=True):
-        same(got, expected, f"seed {seed}: {text}", atol=1e-300)
+        label = f"seed {seed}: {text}"
+        if isinstance(expected, Matrix):
+            # NumPy's zeros have other signs, as its absent entries take part.
+            got.data += 0
+            same_entries(got, expected.value + 0, expected.present, label)
+        else:
+            same(got, expected, label, atol=1e-300)

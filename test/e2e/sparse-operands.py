@@ -47,7 +47,7 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
         "U + 2 * S * d[:, None]": 1,
         "S.T * d + U": 1,
         "U - S * T.T": 1,
-        "U + (S - 3 * T)": 1,
+        "U + (S - 3 * T)": 2,
         "S": 1,
         "2 * U - abs(S)": 2,
         "cos(S) * U": 1,
@@ -58,8 +58,6 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
         same(got["U"], eval(text, vars(np), globals()), text, ulps=4)
         assert got.launches == launches, (text, got.launches)
 
-fails("kernel k(S, out C) { C = 2 * S }", "convert with dense(...)", S=kind(S))
-fails("kernel k(inout S) { S *= 2 }", "writes only dense arrays", S=kind(S))
 
 # A size is no literal, even where the kernel is specialised on its being 1.
 for n in [1, 2]:

@@ -4,7 +4,7 @@
 import numpy as np
 import scipy.sparse as sp
 import scipy.sparse.linalg
-from harness import EXAMPLES, evaluate, fails, run, same
+from harness import EXAMPLES, evaluate, fails, run, same, variants
 from numpy.testing import assert_allclose
 
 rng = np.random.default_rng(0)
@@ -20,8 +20,8 @@ def check(expressions, ulps=0, /, *, A, **inputs):
         same(got, eval(text, names), f"{text} {A!r}", ulps=ulps, atol=1e-300)
 
 
-# A hub, long runs of empty rows, and rows that end just where a chunk does.
-lengths = [0] * 70 + [900, 28, 32, 64, 1] + [0] * 300 + [3] * 40 + [0] * 5
+# A hub, long runs of empty rows, and rows that end just where a piece does.
+lengths = [0] * 70 + [900, 52, 127, 128, 1] + [0] * 300 + [3] * 40 + [0] * 5
 hub = rng.integers(1, 9, (len(lengths), 900)) * (np.arange(900) < np.c_[lengths])
 for kind in KINDS:
     A = kind(hub.astype(np.float32))
@@ -50,6 +50,14 @@ for kind in KINDS:
             x=np.array([3, 0, 2]).astype(dtype),
         )
 
+    # The first absent element ties with a stored zero, and a NaN beats both.
+    ties = kind(([-1, 0, -2, -3, 0, np.nan, -1, -1, -1], ([0, 0, 1, 1, 2, 2, 3, 3, 3], [0, 2, 0, 1, 0, 2, 0, 1, 2])), (5, 3))
+    check([f"{f}(A, axis = {axis})" for f in ("argmax", "argmin", "prod") for axis in (0, 1, None)], A=ties)
+    check(["argmax(A)", "argmin(-A)"], A=kind([[-1.0, -2], [-3, 0]]))
+    got = evaluate(["stored_max(A, axis = 1)", "stored_min(-A)"], A=kind([[-2.0, 0], [0, 0]]))
+    same(got[0], [-2, -np.inf])
+    same(got[1], 2.0)
+
     # Absent counts as 0, unless there is none. Nothing may be empty but a maximum's terms.
     check(["max(A, axis = 1)", "max(A, axis = 0)"], A=kind([[-2.0, 0], [-1, -3]]))
     for shape in [(2, 0), (0, 3), (2, 3)]:
@@ -64,10 +72,26 @@ for kind in KINDS:
     got = run("kernel k(A, inout x) { x = A @ x }", A=square, x=np.array([1.0, 2, 3]))
     same(got["x"], small @ [1.0, 2, 3])
 
+# Lines that span many pieces of every schedule, alone and among others.
+for counts in [[150_000], [0, 2047, 2048, 0, 150_000, *[0] * 9000, 8191, 49, 48, 5]]:
+    columns = np.concatenate([np.arange(count) for count in counts])
+    long = sp.csr_array((rng.integers(-3, 4, len(columns)) + 0.0, columns, np.cumsum([0, *counts])))
+    x, Y = rng.integers(-3, 4, 150_000) + 0.0, rng.integers(-3, 4, (150_000, 4)) + 0.0
+    d = rng.integers(1, 4, len(counts)) + 0.0
+    got = evaluate(["A @ x + d", "(A * d[:, None]) @ x", "A @ Y", "A[:1] @ Y[:, :3]"], A=long, x=x, Y=Y, d=d)
+    for found, expected in zip(got, [long @ x + d, d * (long @ x), long @ Y, (long @ Y)[:1, :3]], strict=True):
+        same(found, expected, atol=1e-300)
+
+# What comes before and after joins the product, as do other sums of the same rows.
+layer = "kernel k(A, X, b, out Y) { Y = maximum(A @ (2 * X) + b, 0) }"
+inputs = {"A": sp.csr_array(hub + 0.0), "X": np.ones((900, 8)), "b": np.ones(8)}
+assert variants(layer, **inputs) == ["walk", "walk"]
+average = "kernel k(A, x, out y) { y = (A @ x) / sum(A, axis = 1) }"
+assert variants(average, A=long, x=x) == ["stream", "stream"]
+
 check(["tril(X, -1)", "triu(X, 2)", "diag(X)", "diag(A)", "diag(A.T)"], A=A, X=X)
 fails("kernel k(A, out y) { y = A @ A }", "two sparse matrices", A=square)
 fails("kernel k(A, out y) { y = A @ ones(2) }", "do not multiply", A=square)
-fails("kernel k(A, out y) { y = argmax(A) }", "argmax does not take a sparse", A=square)
 fails("kernel k(A, out y) { y = nnz(dense(A)) }", "expected a sparse matrix", A=square)
 
 # More positions than an integer can count.

@@ -38,6 +38,15 @@ def _save(folder, name, value):
     return str(path)
 
 
+def _load(path):
+    if path.suffix == ".npy":
+        return np.load(path)
+    with np.load(path) as members:
+        if len(members) == 1:
+            return members[members.files[0]]
+    return scipy.sparse.load_npz(path)
+
+
 def _words(folder, source, inputs):
     if not isinstance(source, Path):
         path = folder / ("test.mlir" if "func.func" in source else "test.ing")
@@ -79,12 +88,16 @@ def run(source, /, *options, **inputs):
             text = _execute("ingot", "compile", *words, "--emit", "ir").stdout
         header = text[re.search(r"kernel \w+\(|host.parameters", text).start() :]
         names = re.findall(r'\b(?:in)?out "?(\w+)', header.split("{")[0])
-        writes = [f"-o{name}={folder}/new-{name}.npy" for name in names]
+        may_be_sparse = re.search(r"\b(csr|csc|coo)\b", text) or any(
+            map(scipy.sparse.issparse, inputs.values())
+        )
+        suffix = "npz" if may_be_sparse else "npy"
+        writes = [f"-o{name}={folder}/new-{name}.{suffix}" for name in names]
         done = _execute("ingot", "run", *words, *writes, "--device", DEVICE, "--time")
         if DEVICE == "sim":
             words = [word for word in words if not word.startswith("--memory-limit=")]
             assemble(_execute("ingot", "compile", *words, "--arch", "sm_90").stdout)
-        results = Results({n: np.load(folder / f"new-{n}.npy") for n in names})
+        results = Results({n: _load(folder / f"new-{n}.{suffix}") for n in names})
         results.launches = int(re.search(r"(\d+) launch", done.stderr)[1])
         results.messages = done.stderr
         return results
@@ -153,3 +166,14 @@ def same(actual, expected, label="", *, ulps=0, atol=0.0):
         np.testing.assert_array_equal(
             np.signbit(actual[zeros]), np.signbit(expected[zeros]), err_msg=label
         )
+
+
+def same_entries(actual, values, present, label="", *, ulps=0):
+    """Checks that a sparse matrix is canonical, and has `values` just where `present`."""
+    values, present = np.asarray(values), np.asarray(present, bool)
+    assert scipy.sparse.issparse(actual) and actual.shape == values.shape, label
+    if actual.format == "csc":
+        actual, values, present = actual.T, values.T, present.T
+    listed = actual.tocoo()
+    np.testing.assert_array_equal(listed.coords, present.nonzero(), err_msg=label)
+    same(listed.data, values[present], label, ulps=ulps)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
 Booleans = NDArray[np.bool_]
+FORMATS = ["csr", "csc", "coo"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Matrix:
 
 def make(text: str, value: Doubles, present: Booleans) -> Matrix:
     return Matrix(text, np.where(present, value, 0.0), present)
+
+
+def rank(a: Matrix) -> NDArray[np.intp]:
+    """Each entry's place in its row: NaNs first, then by value, then by column."""
+    keys = (np.nan_to_num(-a.value, posinf=np.inf, neginf=-np.inf), ~np.isnan(a.value))
+    return np.lexsort((*keys, ~a.present)).argsort()
 
 
 def draw(
@@ -54,6 +61,9 @@ def draw(
             (f"tril({a.text}, 1)", a.value, a.present & (columns - rows <= 1)),
             (f"triu({a.text})", a.value, a.present & (columns >= rows)),
             (f"offdiag({a.text})", a.value, a.present & (columns != rows)),
+            (f"{rng.choice(FORMATS)}({a.text})", a.value, a.present),
+            (f"{a.text}[::-1]", a.value[::-1], a.present[::-1]),
+            (f"topk({a.text}, 3)", a.value, a.present & (rank(a) < 3)),
         ]
     return make(*rng.choice(choices))
 

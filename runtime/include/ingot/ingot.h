@@ -191,6 +191,19 @@ INGOT_API const ingot_layout *ingot_array_layout(const ingot_array *array);
  * order, or a sparse array's values. `bytes` must be their exact size. */
 INGOT_API ingot_error *ingot_array_download(const ingot_array *array,
                                             void *host, size_t bytes);
+/* Likewise for a sparse array's indices, which it widens. Each count must be
+ * the exact number. With a NULL pointer, that array is left out. */
+INGOT_API ingot_error *ingot_array_download_indices(const ingot_array *array,
+                                                    int64_t *major,
+                                                    size_t major_count,
+                                                    int64_t *minor,
+                                                    size_t minor_count);
+/* A canonical copy on `device`, in the same format, of a sparse view whose
+ * entries are in any order and may repeat. Repeats are summed. The view may be
+ * of host memory. An index that is out of range is an error. */
+INGOT_API ingot_error *ingot_array_canonicalize(ingot_device *device,
+                                                const ingot_array *view,
+                                                ingot_array **array);
 
 /* ---- Arguments ---------------------------------------------------------- */
 
@@ -295,7 +308,8 @@ INGOT_API const ingot_parameter *
 ingot_kernel_parameter(const ingot_kernel *kernel, size_t index);
 
 /* Enqueues the kernel on `stream`, a CUstream, or on the device's own stream if
- * that is NULL. `out` and `inout` arguments are arrays. */
+ * that is NULL. `out` and `inout` arguments are arrays. A sparse one keeps its
+ * pattern; for a new pattern, pass an empty handle. */
 INGOT_API ingot_error *ingot_kernel_call(ingot_kernel *kernel,
                                          const ingot_argument *arguments,
                                          size_t count, void *stream);

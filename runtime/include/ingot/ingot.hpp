@@ -219,6 +219,11 @@ public:
                 "the array is an empty handle that no call has filled");
   }
 
+  /// False until a call fills an empty handle.
+  bool has_storage() const noexcept {
+    return ingot_array_layout(get()) != nullptr;
+  }
+
   ingot_dtype dtype() const { return layout().dtype; }
   std::span<const int64_t> shape() const {
     return {layout().shape, static_cast<size_t>(layout().rank)};
@@ -339,20 +344,32 @@ public:
 
   /// A handle without storage. Passed as an `out` argument, it is filled.
   Array() : Storage(detail::ArrayHandle::make(ingot_array_empty)) {}
-
-  /// False until a call fills an empty handle.
-  bool has_storage() const noexcept {
-    return ingot_array_layout(get()) != nullptr;
-  }
 };
 
 /// A CSR, CSC or COO matrix. Its indices must be in range, sorted and unique.
 class Sparse : public detail::Storage {
 public:
   using Storage::Storage;
+  
+/// A handle without storage. Passed as an `out` argument, it is filled.
+  Sparse() : Storage(detail::ArrayHandle::make(ingot_array_empty)) {}
 
   ingot_format format() const { return layout().format; }
   int64_t entries() const { return layout().entries; }
+
+  /// Like `to_vector`, for the offsets of CSR or CSC, or the rows of COO.
+  std::vector<int64_t> major_indices() const {
+    int64_t count = format() == INGOT_COO ? entries() : shape()[format() == INGOT_CSC ? 1 : 0] + 1;
+    std::vector<int64_t> indices(static_cast<size_t>(count));
+    detail::check(ingot_array_download_indices(get(), indices.data(), indices.size(), nullptr, 0));
+    return indices;
+  }
+  /// Likewise for the columns of CSR or COO, or the rows of CSC.
+  std::vector<int64_t> minor_indices() const {
+    std::vector<int64_t> indices(static_cast<size_t>(entries()));
+    detail::check(ingot_array_download_indices(get(), nullptr, 0, indices.data(), indices.size()));
+    return indices;
+  }
 };
 
 class Device {
@@ -415,6 +432,12 @@ public:
   Sparse upload_coo(const detail::Extents &shape, const R &rows,
                     const C &columns, const V &values) const {
     return upload_sparse(INGOT_COO, shape, rows, columns, values);
+  }
+
+  /// A copy of a view, of host or device memory, with its entries sorted and
+  /// repeats summed.
+  Sparse canonicalize(const Sparse &view) const {
+    return Sparse(detail::ArrayHandle::make(ingot_array_canonicalize, get(), view.get()));
   }
 
 private:

@@ -10,7 +10,7 @@ func.func @memref(%x: memref<4xf32>) {
   return
 }
 
-// expected-error @+1 {{a tensor cannot be sparse, or have any other encoding}}
+// expected-error @+1 {{the only encodings are those of CSR, CSC and COO matrices}}
 func.func @sparse(%x: tensor<4xf32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>) {
   return
 }

@@ -1,0 +1,77 @@
+//===- LinesOps.cpp - The ops on the lines of a sparse matrix -------------===//
+
+#include "dialects/fuse/FuseOps.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::fuse;
+
+static void fill(Emitter &e, Region &region, TypeRange arguments,
+                 function_ref<Val(ArrayRef<Val>)> body) {
+  OpBuilder::InsertionGuard guard(e);
+  Block *block = e.createBlock(&region, {}, arguments,
+                               SmallVector(arguments.size(), e.getLoc()));
+  YieldOp::create(e, body(e.wrap(block->getArguments())).get());
+}
+
+static void fill(Emitter &e, Region &region, function_ref<Val(Val)> body) {
+  fill(e, region, e.getIndexType(),
+       [&](ArrayRef<Val> index) { return body(index[0]); });
+}
+
+Val fuse::emitLocate(Emitter &e, Val position, Val count, Offsets offsets) {
+  auto op = LocateOp::create(e, e.getIndexType(), position.get(), count.get());
+  fill(e, op.getOffsets(), offsets);
+  return e(op);
+}
+
+Val fuse::emitReduceLine(Emitter &e, Val line, Val total, Offsets offsets,
+                         Val identity, function_ref<Val(Val)> term,
+                         function_ref<Val(Val, Val)> combine) {
+  Type type = identity.getType();
+  auto op =
+      ReduceLineOp::create(e, type, line.get(), total.get(), identity.get());
+  fill(e, op.getOffsets(), offsets);
+  fill(e, op.getTerms(), term);
+  fill(e, op.getCombine(), {type, type},
+       [&](ArrayRef<Val> both) { return combine(both[0], both[1]); });
+  return e(op);
+}
+
+static LogicalResult verifyRegion(Region &region, StringRef name,
+                                  TypeRange arguments, Type result) {
+  auto yield = region.front().empty()
+                   ? nullptr
+                   : dyn_cast<YieldOp>(region.front().back());
+  if (yield && llvm::equal(region.getArgumentTypes(), arguments) &&
+      llvm::equal(yield.getOperandTypes(), TypeRange(result)))
+    return success();
+  return region.getParentOp()->emitOpError("needs '")
+         << name << "' to take " << arguments << " and yield " << result;
+}
+
+SmallVector<Region *> LocateOp::getLoopRegions() { return {&getOffsets()}; }
+
+LogicalResult LocateOp::verifyRegions() {
+  return verifyRegion(getOffsets(), "offsets", getType(), getType());
+}
+
+SmallVector<Region *> ReduceLineOp::getLoopRegions() {
+  return {&getOffsets(), &getTerms(), &getCombine()};
+}
+
+LogicalResult ReduceLineOp::verifyRegions() {
+  Type index = getLine().getType();
+  return success(
+      succeeded(verifyRegion(getOffsets(), "offsets", index, index)) &&
+      succeeded(verifyRegion(getTerms(), "terms", index, getType())) &&
+      succeeded(verifyRegion(getCombine(), "combine", {getType(), getType()},
+                             getType())));
+}
+
+bool ReduceLineOp::hasSameOffsets(ReduceLineOp other) {
+  return getTotal() == other.getTotal() &&
+         OperationEquivalence::isRegionEquivalentTo(
+             &getOffsets(), &other.getOffsets(),
+             OperationEquivalence::IgnoreLocations);
+}

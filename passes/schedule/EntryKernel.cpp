@@ -1,0 +1,75 @@
+//===- EntryKernel.cpp - Points that need to know their line --------------===//
+//
+// The points are the positions of a sparse matrix. A warp, or a CPU's thread,
+// takes a run of them, searches once for the line of the first, and goes on
+// from there.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/schedule/Lines.h"
+#include "passes/schedule/Outline.h"
+#include "passes/schedule/Variants.h"
+
+using namespace mlir;
+using namespace ingot;
+
+constexpr int32_t BlockSize = 256;
+/// A GPU's threads take one point each until there are about this many of them.
+constexpr int64_t EnoughThreads = 1 << 19;
+constexpr int64_t MostRounds = 16;
+constexpr int64_t CpuRun = 8192;
+
+namespace {
+class EntryKernel final : public Variant {
+public:
+  explicit EntryKernel(const Job &job) : Variant(job) {}
+
+  Summary summarize() const override { return {"entries", "any layout", 1}; }
+  Val emitGuard() override { return e.boolean(true); }
+  Steps emitLaunches(StringRef symbol) override;
+
+private:
+  void emitRun(Val first, Val length);
+};
+} // namespace
+
+void EntryKernel::emitRun(Val first, Val length) {
+  auto searches = llvm::to_vector(map.getBody().getOps<fuse::LocateOp>());
+  auto getLines = [&](fuse::LocateOp op) {
+    return Lines(op.getOffsets(), e(op.getCount()));
+  };
+  Vals start = llvm::map_to_vector(searches, [&](fuse::LocateOp op) {
+    return machine.hasThreads ? getLines(op).findInWarp(first)
+                              : getLines(op).find(first);
+  });
+  int64_t step = machine.hasThreads ? WarpSize : 1;
+  e.forRange(first + (getThread(e) & (step - 1)),
+             minimum(first + length, map.pointCount), e.index(step), start,
+             [&](Val position, ArrayRef<Val> earlier) {
+               Widener widener(e, {});
+               Vals lines;
+               for (auto [op, line] : llvm::zip_equal(searches, earlier)) {
+                 lines.push_back(getLines(op).findAfter(position, line));
+                 widener.bind(op.getResult(), lines.back());
+               }
+               widener.emit(map.getBody(), position);
+               return lines;
+             });
+}
+
+Variant::Steps EntryKernel::emitLaunches(StringRef symbol) {
+  if (!machine.hasThreads)
+    return {emitLaunch(e, symbol, ceilDiv(map.pointCount, CpuRun), 1, [&] {
+      emitRun(getBlock(e) * CpuRun, e.index(CpuRun));
+    })};
+  Val rounds = minimum(map.pointCount / EnoughThreads + 1, MostRounds);
+  return {emitLaunch(
+      e, symbol, ceilDiv(map.pointCount, rounds * BlockSize), BlockSize, [&] {
+        Val warp = getBlock(e) * BlockSize + (getThread(e) & -WarpSize);
+        emitRun(warp * rounds, rounds * WarpSize);
+      })};
+}
+
+std::unique_ptr<Variant> ingot::makeEntryKernel(const Job &job) {
+  return std::make_unique<EntryKernel>(job);
+}

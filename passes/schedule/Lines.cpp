@@ -1,0 +1,96 @@
+//===- Lines.cpp - What the schedules of sparse lines share ---------------===//
+
+#include "passes/schedule/Lines.h"
+
+#include "passes/schedule/Outline.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace ingot;
+
+/// A warp takes about as long to share a range as a thread to do one this long.
+constexpr int64_t LongestOwnRange = 48;
+
+static Val getLane(Emitter &e) { return getThread(e) & (WarpSize - 1); }
+
+static Val vote(Val condition) {
+  Emitter &e = condition.getEmitter();
+  return e.make<fuse::BallotOp>(e.getI32Type(), condition);
+}
+
+Val Lines::getOffset(Val line) const {
+  return e.inlineBlock(offsets.front(), minimum(line, count).get())[0];
+}
+
+Val Lines::find(Val position) const {
+  return e.search(e.index(0), getLast(),
+                  [&](Val line) { return getOffset(line + 1) > position; });
+}
+
+Val Lines::findInWarp(Val position) const {
+  return searchInWarp(getLast(),
+                      [&](Val line) { return getOffset(line + 1) > position; });
+}
+
+Val Lines::findAfter(Val position, Val earlier) const {
+  auto isPast = [&](Val line) { return getOffset(line + 1) > position; };
+  // The strides double, so a run of empty lines costs only its logarithm.
+  Vals bounds = e.whileLoop(
+      {earlier, earlier},
+      [&](ArrayRef<Val> now) { return (now[1] < getLast()) & !isPast(now[1]); },
+      [&](ArrayRef<Val> now) -> Vals {
+        return {now[1] + 1, minimum(2 * now[1] - earlier + 1, getLast())};
+      });
+  return e.search(bounds[0], bounds[1], isPast);
+}
+
+Val ingot::searchInWarp(Val end, function_ref<Val(Val)> isPast) {
+  Emitter &e = end.getEmitter();
+  return e.whileLoop(
+      {e.index(0), end},
+      [](ArrayRef<Val> range) { return range[0] < range[1]; },
+      [&](ArrayRef<Val> range) -> Vals {
+        Val step = (range[1] - range[0] + (WarpSize - 1)) >> 5;
+        Val probe = minimum(range[0] + (getLane(e) + 1) * step, range[1]) - 1;
+        Val passed =
+            e.make<math::CtPopOp>(vote(!isPast(probe))).to(e.getIndexType());
+        Val low = minimum(range[0] + passed * step, range[1]);
+        return {low, minimum(low + step - 1, range[1])};
+      })[0];
+}
+
+Vals ingot::combineInWarp(const Monoid &monoid, Val begin, Val end,
+                          function_ref<Vals(Val)> load) {
+  Emitter &e = begin.getEmitter();
+  Type type = begin.getType();
+  auto combineRange = [&](Val from, Val to, int64_t step) {
+    return e.forRange(from, to, e.integer(type, step), monoid.identities,
+                      [&](Val at, ArrayRef<Val> sums) {
+                        return monoid.combine(sums, load(at));
+                      });
+  };
+  Val isLong = end - begin > LongestOwnRange;
+  Vals state = combineRange(begin, select(isLong, begin, end), 1);
+  state.push_back(vote(isLong));
+  state = e.whileLoop(
+      state, [](ArrayRef<Val> now) { return notEqual(now.back(), 0); },
+      [&](ArrayRef<Val> now) {
+        Val waiting = now.consume_back();
+        Val owner = e.make<math::CountTrailingZerosOp>(waiting);
+        Type word = type.isIndex() ? e.getI64Type() : type;
+        Vals range = shuffle({begin.to(word), end.to(word)},
+                             gpu::ShuffleMode::IDX, owner);
+        Vals sums = combineRange(range[0].to(type) + getLane(e).to(type),
+                                 range[1].to(type), WarpSize);
+        for (int64_t offset = 1; offset < WarpSize; offset *= 2)
+          sums = monoid.combine(
+              sums, shuffle(sums, gpu::ShuffleMode::XOR, e.index(offset)));
+        Vals next =
+            selectEach(equal(getLane(e).to(owner.getType()), owner), sums, now);
+        next.push_back(waiting & (waiting - 1));
+        return next;
+      });
+  state.pop_back();
+  return state;
+}

@@ -1,0 +1,83 @@
+//===- Sort.cpp - Sorting integer keys on any device ----------------------===//
+
+#include "passes/sparse/Sort.h"
+
+#include "passes/sparse/Vectors.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace ingot;
+
+/// The sets of a pass take as many bits for each key as there are digits.
+constexpr int64_t DigitBits = 4;
+constexpr int64_t DigitCount = 1 << DigitBits;
+
+Val ingot::countBits(Val limit) {
+  Emitter &e = limit.getEmitter();
+  Val highest = maximum(limit - 1, 0).to(e.getI64Type());
+  return (64 - e.make<math::CountLeadingZerosOp>(highest)).to(e.getIndexType());
+}
+
+static Vals sortByDigit(Val count, ArrayRef<Val> arrays, Val shift,
+                        const Twine &about) {
+  Emitter &e = count.getEmitter();
+  Type i32 = e.getI32Type();
+  auto getDigit = [&](Val key) {
+    return (key >> shift.to(key.getType())).to(i32) & (DigitCount - 1);
+  };
+  // For each bit of the digit, the set of keys that have it; then that of all.
+  Val wordCount = ceilDiv(count, WordBits);
+  Vals planes = array::generate(e, wordCount.get(), [&](ArrayRef<Val> point) {
+    Val first = point[0] * WordBits;
+    return e.forRange(
+        first, minimum(first + WordBits, count), e.index(1),
+        Vals(DigitBits + 1, e.integer(i32, 0)),
+        [&](Val at, ArrayRef<Val> words) {
+          Val marked = getDigit(e.load(arrays[0], {at})) | DigitCount;
+          Vals next;
+          for (int64_t bit = 0; bit <= DigitBits; ++bit)
+            next.push_back(words[bit] | (-((marked >> bit) & 1) & getBit(at)));
+          return next;
+        });
+  });
+  auto getWord = [&](Val digit, Val number) {
+    Val word = e.load(planes.back(), {number});
+    for (int64_t bit = 0; bit < DigitBits; ++bit)
+      word =
+          word & (e.load(planes[bit], {number}) ^ (((digit >> bit) & 1) - 1));
+    return word;
+  };
+  Value ends = sumUp(wordCount * DigitCount, [&](Val index) {
+    return countMembers(
+        getWord((index / wordCount).to(i32), index % wordCount));
+  });
+
+  SmallVector<Type> types{arrays[0].getElementType(), e.getI64Type()};
+  return e.wrap(emitStores(count, count, types, about, [&](Val at) {
+    Val key = e.load(arrays[0], {at});
+    Val digit = getDigit(key);
+    Val number = getWordNumber(at);
+    Val end = e.load(ends, {digit.to(e.getIndexType()) * wordCount + number});
+    storeEach({key, e.load(arrays[1], {at})},
+              end.to(e.getIndexType()) -
+                  countMembers(getWord(digit, number) & -getBit(at)));
+  }));
+}
+
+Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
+                         const Twine &about) {
+  Emitter &e = count.getEmitter();
+  Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
+    return Vals{e.load(keys, point),
+                order ? e.load(order, point) : point[0].to(e.getI64Type())};
+  });
+  // Two passes leave the arrays where they came from, with no copy.
+  Vals end = e.forRange(e.index(0), bits, e.index(2 * DigitBits), start,
+                        [&](Val shift, ArrayRef<Val> arrays) {
+                          return sortByDigit(
+                              count, sortByDigit(count, arrays, shift, about),
+                              shift + DigitBits, about);
+                        });
+  return {end[0], end[1]};
+}

@@ -1,0 +1,33 @@
+//===- Sort.h - Sorting integer keys on any device ------------------------===//
+//
+// A radix sort, from the lowest digit up. Each pass makes the set of keys that
+// have each digit, lays those sets end to end, and moves a key to its rank in
+// the whole. It needs no atomics, so every run gives the same order.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef INGOT_PASSES_SPARSE_SORT_H
+#define INGOT_PASSES_SPARSE_SORT_H
+
+#include "dialects/support/Emitter.h"
+
+namespace ingot {
+
+struct Sorted {
+  mlir::Value keys;
+  /// The `i64` that came with each key.
+  mlir::Value order;
+};
+
+/// Sorts `count` keys, of 32 or 64 bits, by their low `bits` taken as unsigned.
+/// Higher bits must be 0. Equal keys keep their order. Without an `order`, each
+/// key comes with its index. `about` is for `explain`.
+Sorted sortStably(Val count, mlir::Value keys, mlir::Value order, Val bits,
+                  const llvm::Twine &about);
+
+/// The bits that the indices below `limit` need.
+Val countBits(Val limit);
+
+} // namespace ingot
+
+#endif // INGOT_PASSES_SPARSE_SORT_H

@@ -1,0 +1,165 @@
+//===- Store.cpp - Putting a sparse expression in memory ------------------===//
+//
+// If it has exactly the entries of one pattern, each slot is a position of the
+// result. Otherwise the device finds the set of slots that it has, the host
+// waits for their number, and each of those goes to its rank in the set.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/sparse/Lowering.h"
+
+#include "dialects/array/Functions.h"
+#include "dialects/host/HostOps.h"
+#include "passes/sparse/SparseElements.h"
+#include "passes/sparse/Vectors.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::array;
+
+static Val readAt(const Slots &slots, const Slots::Entry &entry, Value source) {
+  return ElementReader(slots, entry).read(source).value;
+}
+
+Value ingot::lower(Emitter &e, SampleOp op) {
+  Slots slots(e, getPattern(op.getMatrix()));
+  return tabulate(slots.getCount(), [&](Val slot) {
+    return readAt(slots, slots.getEntry(slot), op.getSource());
+  });
+}
+
+namespace {
+class Storer {
+public:
+  Storer(Emitter &e, StoreOp op)
+      : e(e), source(op.getSource()), storage(getStorage(op.getType())),
+        isListed(storage.getFormat() == Format::Coo),
+        isByRows(storage.getFormat() != Format::Csc),
+        parts{e.make<tensor::DimOp>(source, 0),
+              e.make<tensor::DimOp>(source, 1)} {}
+
+  Parts emit(Flips &flips);
+
+private:
+  void requireFits(Value size, IntegerType type, StringRef axis);
+  /// The entry's value and minor index, and its major one if those are listed.
+  Vals getElements(const Slots &slots, const Slots::Entry &entry);
+  void takeElements(ValueRange arrays);
+  void tabulateOffsets(const Slots &slots, function_ref<Val(Val slot)> rank);
+  RankedSet findPresent(const Slots &slots);
+  void storeAll(const Slots &slots);
+  void storeSome(const Slots &slots, const RankedSet &kept);
+
+  Emitter &e;
+  Value source;
+  StoredAttr storage;
+  bool isListed, isByRows;
+  Parts parts;
+};
+} // namespace
+
+void Storer::requireFits(Value size, IntegerType type, StringRef axis) {
+  if (type.isInteger(32))
+    host::RequireOp::create(
+        e, (e(size) <= int64_t{INT32_MAX}).get(),
+        ("this matrix has {} " + axis + ", too many for its 32-bit indices")
+            .str(),
+        size);
+}
+
+Vals Storer::getElements(const Slots &slots, const Slots::Entry &entry) {
+  Vals elements{
+      readAt(slots, entry, source),
+      (isByRows ? entry.column : entry.row).to(storage.getMinorType())};
+  if (isListed)
+    elements.push_back(entry.row.to(storage.getMajorType()));
+  return elements;
+}
+
+void Storer::takeElements(ValueRange arrays) {
+  parts.values = arrays[0];
+  parts.minor = arrays[1];
+  parts.major = isListed ? arrays[2] : Value();
+}
+
+void Storer::tabulateOffsets(const Slots &slots, function_ref<Val(Val)> rank) {
+  if (isListed)
+    return;
+  requireFits(parts.entries, storage.getMajorType(), "entries");
+  parts.major = tabulate(slots.getLineCount() + 1, [&](Val line) {
+    return rank(slots.getOffset(line)).to(storage.getMajorType());
+  });
+}
+
+void Storer::storeAll(const Slots &slots) {
+  // One array each, so that a reader of the matrix pays for no other.
+  SmallVector<Value> arrays;
+  for (size_t which = 0; which < (isListed ? 3 : 2); ++which)
+    arrays.push_back(tabulate(slots.getCount(), [&](Val slot) {
+      return getElements(slots, slots.getEntry(slot))[which];
+    }));
+  parts.entries = slots.getCount();
+  takeElements(arrays);
+  tabulateOffsets(slots, [](Val slot) { return slot; });
+}
+
+RankedSet Storer::findPresent(const Slots &slots) {
+  return RankedSet::collect(slots.getCount(), [&](Val slot) {
+    Val line = slots.findLine(slot);
+    return e.ifElse(
+        slot < slots.getCount(),
+        [&] {
+          Slots::Entry entry = slots.getEntry(slot, line);
+          auto [value, isPresent] = ElementReader(slots, entry).read(source);
+          return Vals{entry.isUsed & (isSparse(source.getType())
+                                          ? isPresent
+                                          : convert(value, e.getI1Type()))};
+        },
+        [&] { return Vals{e.boolean(false)}; })[0];
+  });
+}
+
+void Storer::storeSome(const Slots &slots, const RankedSet &kept) {
+  parts.entries = kept.countAll();
+  SmallVector<Type> types{getElementTypeOrSelf(source), storage.getMinorType()};
+  if (isListed)
+    types.push_back(storage.getMajorType());
+  takeElements(emitStores(slots.getCount(), e(parts.entries), types,
+                          "the entries that a new matrix may have",
+                          [&](Val slot) {
+                            // Read ahead of the branch, these wait for memory
+                            // together.
+                            Slots::Entry entry = slots.getEntry(slot);
+                            Val position = kept.countBelow(slot);
+                            e.ifThen(kept.contains(slot), [&] {
+                              storeEach(getElements(slots, entry), position);
+                            });
+                          }));
+  tabulateOffsets(slots, [&](Val slot) { return kept.countBelow(slot); });
+}
+
+Parts Storer::emit(Flips &flips) {
+  requireFits(isByRows ? parts.columns : parts.rows, storage.getMinorType(),
+              isByRows ? "columns" : "rows");
+  if (isListed)
+    requireFits(parts.rows, storage.getMajorType(), "rows");
+  if (!isSparse(source.getType())) {
+    Slots slots(e(parts.rows), e(parts.columns), isByRows);
+    storeSome(slots, findPresent(slots));
+    return parts;
+  }
+  Support support = findSupport(source);
+  Slots slots(e, support.cover, isByRows, /*needsOffsets=*/!isListed, flips);
+  if (support.getExact())
+    storeAll(slots);
+  else if (support.isUnion() && support.cover.size() > 1)
+    storeSome(slots,
+              {RankedSet::countWords(slots.getCount()), slots.tabulateUsed()});
+  else
+    storeSome(slots, findPresent(slots));
+  return parts;
+}
+
+Value ingot::lower(Emitter &e, StoreOp op, Flips &flips) {
+  return Storer(e, op).emit(flips).assemble(e, op.getType());
+}

@@ -1,0 +1,109 @@
+//===- StoredPattern.cpp - Reading the arrays of a sparse matrix ----------===//
+
+#include "passes/sparse/StoredPattern.h"
+
+#include "dialects/host/HostOps.h"
+#include "passes/sparse/Sort.h"
+#include "passes/sparse/Vectors.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::array;
+
+Parts Parts::of(Value matrix) {
+  if (auto op = matrix.getDefiningOp<AssembleOp>())
+    return {op.getRows(),  op.getColumns(), op.getEntries(),
+            op.getMajor(), op.getMinor(),   op.getValues()};
+  if (auto op = matrix.getDefiningOp<RefillOp>()) {
+    Parts parts = of(array::getPattern(matrix).matrix);
+    parts.values = op.getValues();
+    return parts;
+  }
+  Emitter e(matrix.getLoc(), matrix.getContext());
+  e.setInsertionPointAfterValue(matrix);
+  auto op = UnpackOp::create(e, matrix);
+  return {e.make<tensor::DimOp>(matrix, 0),
+          e.make<tensor::DimOp>(matrix, 1),
+          e.make<tensor::DimOp>(op.getValues(), 0),
+          op.getMajor(),
+          op.getMinor(),
+          op.getValues()};
+}
+
+Value Parts::assemble(Emitter &e, Type type) const {
+  return AssembleOp::create(e, type, rows, columns, entries, major, minor,
+                            values);
+}
+
+StoredPattern::StoredPattern(Emitter &e, Value matrix) : e(e) {
+  Format format = getStorage(matrix.getType()).getFormat();
+  Parts parts = Parts::of(matrix);
+  isListed = format == Format::Coo;
+  entries = parts.entries;
+  lines = format == Format::Csc ? parts.columns : parts.rows;
+  minors = format == Format::Csc ? parts.rows : parts.columns;
+  major = parts.major;
+  minor = parts.minor;
+  offsets = isListed ? Value() : major;
+}
+
+StoredPattern StoredPattern::flip(const Twine &about) const {
+  Value oldLines = tabulate(e(entries), [&](Val position) {
+    return findLine(position).to(e.getI64Type());
+  });
+  Sorted sorted =
+      sortStably(e(entries), minor, Value(), countBits(e(minors)), about);
+  StoredPattern flipped = *this;
+  std::swap(flipped.lines, flipped.minors);
+  flipped.isListed = true;
+  flipped.major = sorted.keys;
+  flipped.minor = tabulate(e(entries), [&](Val position) {
+    return e.load(oldLines, {read(sorted.order, position)});
+  });
+  flipped.offsets = Value();
+  flipped.places = sorted.order;
+  return flipped;
+}
+
+Val StoredPattern::findLine(Val position) const {
+  if (isListed)
+    return read(major, position);
+  return fuse::emitLocate(e, position, e(lines),
+                          [&](Val line) { return getOffset(line); });
+}
+
+Val StoredPattern::searchForLine(Val line, Val begin) const {
+  return e.search(begin, e(entries),
+                  [&](Val at) { return read(major, at) >= line; });
+}
+
+std::pair<Val, Val> StoredPattern::findRange(Val line) const {
+  if (offsets)
+    return {getOffset(line), getOffset(line + 1)};
+  Val begin = searchForLine(line, e.index(0));
+  return {begin, searchForLine(line + 1, begin)};
+}
+
+void StoredPattern::tabulateOffsets() {
+  if (!offsets)
+    offsets = tabulate(e(lines) + 1, [&](Val line) {
+      return searchForLine(line, e.index(0)).to(e.getI64Type());
+    });
+}
+
+std::string ingot::describeEntries(Value matrix) {
+  StringRef name = "a new matrix";
+  if (auto argument = dyn_cast<BlockArgument>(matrix)) {
+    SmallVector<host::ParameterAttr> inputs = host::getParameters(
+        cast<func::FuncOp>(argument.getOwner()->getParentOp()));
+    llvm::erase_if(inputs, [](host::ParameterAttr parameter) {
+      return parameter.getAccess() == host::Access::Out;
+    });
+    name = inputs[argument.getArgNumber()].getName();
+  }
+  return llvm::formatv(
+      "the entries of {0} ({1})", name,
+      stringifyFormat(getStorage(matrix.getType()).getFormat()));
+}

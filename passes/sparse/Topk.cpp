@@ -1,0 +1,87 @@
+//===- Topk.cpp - The best entries of each row ----------------------------===//
+//
+// All entries are sorted by value and then by row, so the cost depends neither
+// on the count nor on the lengths of the rows.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/sparse/Lowering.h"
+
+#include "passes/sparse/Sort.h"
+#include "passes/sparse/Vectors.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::array;
+
+/// An integer that is lower, taken as unsigned, if `value` is better.
+static Val toKey(Val value) {
+  Emitter &e = value.getEmitter();
+  unsigned width = std::max(value.getType().getIntOrFloatBitWidth(), 32U);
+  Type integer = e.getIntegerType(width);
+  int64_t largest = llvm::maxIntN(width);
+  if (!value.isFloat())
+    return value.to(integer) ^ largest;
+  Val wide = width == 32 ? value.to(e.getF32Type()) : value;
+  Val bits =
+      select(equal(wide, 0), e.integer(integer, 0), wide.bitcast(integer));
+  return select(equal(wide, wide), select(bits < 0, bits, bits ^ largest), 0);
+}
+
+/// The positions of a CSR matrix, by row, and in each row best first.
+static Value rankEntries(Emitter &e, Value matrix) {
+  StoredPattern pattern(e, matrix);
+  Val count = pattern.getEntryCount();
+  Value values = Parts::of(matrix).values;
+  Value keys =
+      tabulate(count, [&](Val at) { return toKey(e.load(values, {at})); });
+  Value order =
+      sortStably(count, keys, Value(),
+                 e.index(getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
+                 describeEntries(matrix) + ", to sort them by value")
+          .order;
+  Value lines = tabulate(
+      count, [&](Val at) { return pattern.findLine(at).to(e.getI64Type()); });
+  keys = tabulate(count, [&](Val at) {
+    return e.load(lines, {e.load(order, {at}).to(e.getIndexType())});
+  });
+  return sortStably(count, keys, order, countBits(pattern.getLineCount()),
+                    describeEntries(matrix) + ", to sort them by row")
+      .order;
+}
+
+Value ingot::lower(Emitter &e, TopkOp op) {
+  Value matrix = store(e, op.getSource(), Format::Csr);
+  Value order = rankEntries(e, matrix);
+  StoredPattern pattern(e, matrix);
+  Val count = pattern.getEntryCount();
+  Value isKept = emitStores(
+      count, count, e.getI1Type(), describeEntries(matrix), [&](Val at) {
+        storeEach(at - pattern.getOffset(pattern.findLine(at)) <
+                      e(op.getCount()),
+                  e.load(order, {at}).to(e.getIndexType()));
+      })[0];
+  Value kept = KeepOp::create(
+      e, op.getType().cloneWithEncoding(SparseAttr::get(e.getContext())),
+      matrix, refill(e, matrix, isKept));
+  return StoreOp::create(e, op.getType(), kept);
+}
+
+Value ingot::lower(Emitter &e, ArgtopkOp op) {
+  Value matrix = store(e, op.getSource(), Format::Csr);
+  Value order = rankEntries(e, matrix);
+  StoredPattern pattern(e, matrix);
+  return generate(
+      e, {pattern.getLineCount().get(), op.getCount()},
+      [&](ArrayRef<Val> point) {
+        auto [begin, end] = pattern.findRange(point[0]);
+        Val at = begin + point[1];
+        return e.ifElse(
+            at < end,
+            [&] {
+              Val position = e.load(order, {at}).to(e.getIndexType());
+              return Vals{pattern.getMinor(position).to(e.getI64Type())};
+            },
+            [&] { return Vals{e.integer(e.getI64Type(), -1)}; });
+      })[0];
+}
