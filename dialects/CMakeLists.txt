@@ -34,6 +34,7 @@ ingot_add_mlir_library(IngotDialects
     ode/OdeOps.cpp
     ode/Tableaus.cpp
     support/Emitter.cpp
+    support/Loops.cpp
   LINK
     MLIRArithDialect
     MLIRFuncDialect

@@ -229,6 +229,15 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
         signalPassFailure();
       return;
     }
+    // With no data layout, an `i64` would get the alignment of an `i32`, and
+    // move in halves.
+    auto align = [](auto access, Type type) {
+      if (type.isInteger(64) && !access.getAlignment())
+        access.setAlignment(sizeof(int64_t));
+    };
+    module.walk([&](LLVM::LoadOp load) { align(load, load.getType()); });
+    module.walk(
+        [&](LLVM::StoreOp store) { align(store, store.getValue().getType()); });
     // Nothing reads what an atomic wrote until its launch has ended.
     module.walk([&](LLVM::AtomicRMWOp atomic) {
       atomic.setOrdering(LLVM::AtomicOrdering::monotonic);

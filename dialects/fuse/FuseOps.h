@@ -51,6 +51,10 @@ inline constexpr llvm::StringLiteral RunAttr = "ingot.run";
 /// points.
 inline constexpr llvm::StringLiteral RefillAttr = "ingot.refill";
 
+/// On a kernel that computes the indices of sparse matrices. Its maps read at
+/// those with no check.
+inline constexpr llvm::StringLiteral TrustsIndicesAttr = "ingot.trusts_indices";
+
 /// Which of its map's updates `op` writes, if it is a store or a scatter.
 std::optional<unsigned> getWrittenUpdate(mlir::Operation *op);
 

@@ -9,6 +9,8 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
+#include "dialects/support/Loops.h"
+
 using namespace mlir;
 using arith::CmpFPredicate;
 using arith::CmpIPredicate;
@@ -179,7 +181,7 @@ Vals Emitter::whileLoop(ArrayRef<Val> state,
 }
 
 Val Emitter::search(Val begin, Val end, function_ref<Val(Val)> isPast) {
-  return whileLoop(
+  Val found = whileLoop(
       {begin, end}, [](ArrayRef<Val> range) { return range[0] < range[1]; },
       [&](ArrayRef<Val> range) -> Vals {
         Val middle = (range[0] + range[1]) >> 1;
@@ -187,6 +189,8 @@ Val Emitter::search(Val begin, Val end, function_ref<Val(Val)> isPast) {
         return {select(past, range[0], middle + 1),
                 select(past, middle, range[1])};
       })[0];
+  markFinite(found.get().getDefiningOp());
+  return found;
 }
 
 bool Emitter::hoist(Value value, Block &block) {

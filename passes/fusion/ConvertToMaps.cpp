@@ -221,10 +221,13 @@ ValueRange Converter::convert(GenerateOp op) {
   if (auto last =
           dyn_cast_if_present<host::RequireOp>(body->back().getPrevNode());
       last && results.empty() && !op->getParentOfType<fuse::MapOp>() &&
-      last.getValues().empty()) {
-    OpBuilder builder(last);
-    fuse::CheckOp::create(builder, last.getLoc(), last.getCondition(),
-                          last.getMessage(), ValueRange());
+      last.getValues().size() <= fuse::MostCheckValues) {
+    Emitter here(last.getLoc(), last);
+    fuse::CheckOp::create(
+        here, last.getCondition(), last.getMessage(),
+        llvm::map_to_vector(last.getValues(), [&](Value value) {
+          return here(value).to(here.getI64Type()).get();
+        }));
     last.erase();
   }
   convertBlock(*body);

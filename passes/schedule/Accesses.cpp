@@ -127,7 +127,8 @@ const FlatBuffer &Flattener::getBuffer(Value array) {
                        metadata.getConstifiedMixedStrides())) {
     strides.push_back(e.index(stride));
     Val reach = maximum(e.index(extent) - 1, 0) * strides.back();
-    lowest = minimum(reach, 0) + lowest;
+    if (getConstantIntValue(stride).value_or(-1) < 0)
+      lowest = minimum(reach, 0) + lowest;
     size = abs(reach) + size;
   }
 
@@ -304,6 +305,14 @@ static MapOp dropUnitAxes(Emitter &e, MapOp map) {
   return reduced;
 }
 
+/// Whether `index` has its true value in a variant whose indices have 32 bits.
+static bool isNarrowSource(const FlatMap &flat, Value index) {
+  auto cast = index.getDefiningOp<arith::IndexCastOp>();
+  return llvm::is_contained(flat.indices, index) ||
+         index.getDefiningOp<fuse::LocateOp>() ||
+         (cast && cast.getIn().getType().isInteger(32));
+}
+
 /// Finds what the indices of `flat` are for, besides linear accesses.
 static void classifyIndices(FlatMap &flat) {
   flat.op.getBody()->walk([&](Operation *op) {
@@ -315,10 +324,12 @@ static void classifyIndices(FlatMap &flat) {
       if (!operand.getType().isIndex())
         continue;
       flat.usesPoint = true;
-      bool isPointCast = isa<arith::IndexCastOp>(op) &&
-                         llvm::is_contained(flat.indices, operand);
-      if (!isa<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp>(op) &&
-          !isPointCast)
+      bool isExactCast =
+          isa<arith::IndexCastOp>(op) && isNarrowSource(flat, operand);
+      // The guards of these two bound their lines and their offsets.
+      if (!isa<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
+               fuse::LocateOp, fuse::ReduceLineOp, fuse::YieldOp>(op) &&
+          !isExactCast)
         flat.indicesMayWrap = false;
     }
   });

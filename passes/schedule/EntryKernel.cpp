@@ -22,16 +22,29 @@ constexpr int64_t CpuRun = 8192;
 namespace {
 class EntryKernel final : public Variant {
 public:
-  explicit EntryKernel(const Job &job) : Variant(job) {}
+  EntryKernel(const Job &job, bool isNarrow)
+      : Variant(job), isNarrow(isNarrow) {}
 
-  Summary summarize() const override { return {"entries", "any layout", 1}; }
-  Val emitGuard() override { return e.boolean(true); }
+  Summary summarize() const override {
+    return isNarrow ? Summary{"entries32", "indices fit 32 bits", 1, true}
+                    : Summary{"entries", "any layout", 1};
+  }
+  Val emitGuard() override;
   Steps emitLaunches(StringRef symbol) override;
 
 private:
   void emitRun(Val first, Val length);
+
+  bool isNarrow;
 };
 } // namespace
+
+Val EntryKernel::emitGuard() {
+  Val holds = map.isNarrow();
+  for (auto op : map.getBody().getOps<fuse::LocateOp>())
+    holds = (e(op.getCount()) < MostNarrowItems) & holds;
+  return holds;
+}
 
 void EntryKernel::emitRun(Val first, Val length) {
   auto searches = llvm::to_vector(map.getBody().getOps<fuse::LocateOp>());
@@ -70,6 +83,6 @@ Variant::Steps EntryKernel::emitLaunches(StringRef symbol) {
       })};
 }
 
-std::unique_ptr<Variant> ingot::makeEntryKernel(const Job &job) {
-  return std::make_unique<EntryKernel>(job);
+std::unique_ptr<Variant> ingot::makeEntryKernel(const Job &job, bool isNarrow) {
+  return std::make_unique<EntryKernel>(job, isNarrow);
 }

@@ -46,10 +46,13 @@ LineVariant::LineVariant(const Job &job, unsigned lanes)
   }
 }
 
+Val LineVariant::countItems() const {
+  return lines.getCount() + e(getFirstSum(map).getTotal());
+}
+
 void LineVariant::cutPieces(int64_t size) {
   pieceSize = size;
-  Val items = lines.getCount() + e(getFirstSum(map).getTotal());
-  pieceCount = select(map.pointCount > 0, ceilDiv(items, size), 0);
+  pieceCount = select(map.pointCount > 0, ceilDiv(countItems(), size), 0);
   partials = e.make<host::PartialsOp>(
       MemRefType::get({ShapedType::kDynamic}, e.getI32Type()),
       pieceCount * (columns.getGroupCount() * (2 * words) + NoteWords));
@@ -63,10 +66,10 @@ Val LineVariant::getAddress(Val side, int64_t word, Val piece,
          (plane * word + pieceCount * NoteWords);
 }
 
-void LineVariant::notePiece(Val piece, Val line) {
+void LineVariant::notePiece(Val piece, Val line, ArrayRef<Val> range) {
   Val hasHead =
-      (line < lines.getCount()) & !reaches(line, (piece + 1) * pieceSize);
-  Val begun = select(hasHead, getFirstItem(line) / pieceSize, piece);
+      (line < lines.getCount()) & (range[1] + line < (piece + 1) * pieceSize);
+  Val begun = select(hasHead, (range[0] + line) / pieceSize, piece);
   for (auto [word, value] : llvm::enumerate(
            toWords({begun.to(e.getI64Type()), line.to(e.getI64Type())})))
     memref::StoreOp::create(
@@ -120,11 +123,20 @@ Widener LineVariant::enter(Val line, const Group &group) {
 }
 
 Vals LineVariant::emitTerms(Val line, Val position, const Group &group) {
+  return emitTerms(enter(line, group), position);
+}
+
+Vals LineVariant::emitTermsAtOnce(Val line, Val positions, unsigned count) {
+  Widener widener(e, {count});
+  widener.bind(map.indices, line);
+  return emitTerms(std::move(widener), positions);
+}
+
+Vals LineVariant::emitTerms(Widener widener, Val position) {
   SetVector<Value> inputs;
   for (Operation *sum : sums)
     inputs.insert(sum->getResult(0));
   fuse::addDependencies(map.op, inputs);
-  Widener widener = enter(line, group);
   Vals terms;
   for (Operation &op : map.getBody())
     if (auto sum = dyn_cast<ReduceLineOp>(op))

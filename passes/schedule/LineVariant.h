@@ -37,6 +37,7 @@ protected:
   enum class Side : uint8_t { Head, Tail };
 
   // On the host.
+  Val countItems() const;
   void cutPieces(int64_t size);
   /// Finishes the lines that were cut.
   mlir::Operation *launchJoin(llvm::StringRef symbol);
@@ -47,11 +48,14 @@ protected:
   Val reaches(Val line, Val item) const {
     return getFirstItem(line + 1) > item;
   }
-  /// Tells the join whether the piece has a head. `line` is its first.
-  void notePiece(Val piece, Val line);
+  /// Tells the join whether the piece has a head. `line` is its first, and
+  /// `range` that line's offsets.
+  void notePiece(Val piece, Val line, llvm::ArrayRef<Val> range);
   Group locate(Val number) const;
   Monoid getMonoid() const;
   Vals emitTerms(Val line, Val position, const Group &group);
+  /// For a vector of `count` positions, if there is no other vector.
+  Vals emitTermsAtOnce(Val line, Val positions, unsigned count);
   /// Computes the group's points if their line lies wholly in the piece, and
   /// otherwise leaves `totals` to the join.
   void finishLine(Val piece, Val line, Val isBegun, Val isUnfinished,
@@ -68,6 +72,7 @@ protected:
 
 private:
   Widener enter(Val line, const Group &group);
+  Vals emitTerms(Widener widener, Val position);
   void emitPoints(Val line, const Group &group, llvm::ArrayRef<Val> totals);
   Val getAddress(Val side, int64_t word, Val piece, Val group) const;
   Vals loadPartial(Side side, Val piece, Val group);

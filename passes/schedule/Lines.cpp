@@ -2,6 +2,7 @@
 
 #include "passes/schedule/Lines.h"
 
+#include "dialects/support/Loops.h"
 #include "passes/schedule/Outline.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -34,15 +35,8 @@ Val Lines::findInWarp(Val position) const {
 }
 
 Val Lines::findAfter(Val position, Val earlier) const {
-  auto isPast = [&](Val line) { return getOffset(line + 1) > position; };
-  // The strides double, so a run of empty lines costs only its logarithm.
-  Vals bounds = e.whileLoop(
-      {earlier, earlier},
-      [&](ArrayRef<Val> now) { return (now[1] < getLast()) & !isPast(now[1]); },
-      [&](ArrayRef<Val> now) -> Vals {
-        return {now[1] + 1, minimum(2 * now[1] - earlier + 1, getLast())};
-      });
-  return e.search(bounds[0], bounds[1], isPast);
+  return searchNear(earlier, getLast(),
+                    [&](Val line) { return getOffset(line + 1) > position; });
 }
 
 Val ingot::searchInWarp(Val end, function_ref<Val(Val)> isPast) {

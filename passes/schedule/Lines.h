@@ -8,6 +8,9 @@
 
 namespace ingot {
 
+/// A search adds two indices, which must not overflow 32 bits.
+inline constexpr int64_t MostNarrowItems = int64_t{1} << 29;
+
 /// The `offsets` region of a `fuse.locate` or a `fuse.reduce_line`.
 class Lines {
 public:

@@ -10,6 +10,7 @@
 
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
+#include "dialects/support/Loops.h"
 #include "passes/schedule/Refill.h"
 #include "passes/support/Hoisting.h"
 
@@ -204,7 +205,9 @@ template <typename... Ops> static bool holdsAny(Operation *root) {
 
 /// Guards the code of each point and each term of `map`. If `mayFollowFault`,
 /// an earlier launch may have left garbage, on which a loop must not start.
-static void guardMap(fuse::MapOp map, bool mayFollowFault) {
+/// Returns whether any may be given up.
+static bool guardMap(fuse::MapOp map, bool mayFollowFault) {
+  bool mayGiveUp = mayFail(*map) || (mayFollowFault && mayRunForever(map));
   SmallVector<Block *> blocks;
   for (auto reduce : map.getBody()->getOps<fuse::ReduceOp>())
     blocks.push_back(&reduce.getTerms().front());
@@ -213,7 +216,7 @@ static void guardMap(fuse::MapOp map, bool mayFollowFault) {
   // A term that is skipped counts as zero, and its reduction goes on.
   for (Block *block : blocks) {
     if (!mayFollowFault || llvm::none_of(*block, [](Operation &op) {
-          return holdsAny<scf::WhileOp>(&op);
+          return mayRunForever(&op);
         })) {
       if (llvm::any_of(*block, mayFail))
         guardBlock(*block);
@@ -226,6 +229,31 @@ static void guardMap(fuse::MapOp map, bool mayFollowFault) {
     Val isWell = equal(e.load(record, {e.index(0)}), 0);
     guardRest(*block, e.getInsertionPoint(), isWell);
   }
+  return mayGiveUp;
+}
+
+/// Whether `map` may write the indices of a sparse matrix, or what leads to
+/// them.
+static bool mayWriteIndices(fuse::MapOp map) {
+  WalkResult result = map.walk([](memref::StoreOp store) {
+    Type element = store.getValue().getType();
+    return (element.isInteger(32) || element.isInteger(64)) &&
+                   isa_and_present<memref::ViewOp, host::OutputPartOp>(
+                       store.getMemRef().getDefiningOp())
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return result.wasInterrupted();
+}
+
+/// A wait raises the fault, and so ends the call.
+static void waitAfter(fuse::MapOp map) {
+  Emitter e(map.getLoc(), map->getNextNode());
+  Value record = host::FaultsOp::create(
+      e, MemRefType::get({ShapedType::kDynamic}, e.getI64Type()));
+  host::ReadOp::create(
+      e, e.getI64Type(),
+      e.make<memref::ExtractAlignedPointerAsIndexOp>(record).get());
 }
 
 namespace {
@@ -239,9 +267,14 @@ struct LowerRequiresPass : ingot::impl::LowerRequiresBase<LowerRequiresPass> {
     });
     bool hasChecked = false;
     for (fuse::MapOp map : maps) {
-      guardMap(map,
-               hasChecked || (!checking.empty() &&
+      bool mayGiveUp = guardMap(
+          map, hasChecked || (!checking.empty() &&
                               map->getParentOfType<LoopLikeOpInterface>()));
+      // Dense arrays may hold garbage, since gathers are checked. Sparse
+      // indices are trusted.
+      if (mayGiveUp && getOperation()->hasAttr(fuse::TrustsIndicesAttr) &&
+          mayWriteIndices(map))
+        waitAfter(map);
       // A map with proved checks and the one after it are alternatives.
       hasChecked |= !map.getProved() && llvm::is_contained(checking, map);
     }

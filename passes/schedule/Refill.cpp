@@ -2,6 +2,7 @@
 
 #include "passes/schedule/Refill.h"
 
+#include "dialects/host/HostOps.h"
 #include "passes/schedule/Outline.h"
 #include "passes/support/Locals.h"
 
@@ -70,12 +71,14 @@ private:
   Val getNumber(Val place);
   /// Knows what the current point has computed ahead of the loop.
   Widener resume();
-  void emitOps(Widener &widener, Block::iterator begin, Block::iterator end);
   void test(Widener &widener, ArrayRef<Val> arguments);
 
   void startPoints(function_ref<Vals(Val)> locate);
   void runPasses();
   void endPoint();
+  /// Leaves the `which`th addition's sum so far to memory.
+  void release(size_t which);
+  void hold(size_t which, Widener &widener);
 
   Emitter &e;
   Locals locals;
@@ -86,6 +89,9 @@ private:
   const Queue &queue;
   const Monoid &monoid;
   SmallVector<Value> liveValues;
+  /// What a point adds to a histogram as it ends. Neighbours in a sweep share a
+  /// bin, where atomics would queue, so a thread adds up each run of one bin.
+  SmallVector<memref::AtomicRMWOp> additions;
   Val lane;
 
   // The locals.
@@ -93,6 +99,8 @@ private:
   Val taken;
   Val hasPoint, isLooping;
   Vals live, state, sums;
+  /// For each addition: its last bin, or -1, and the sum that is held for it.
+  Vals bins, held;
 };
 } // namespace
 
@@ -109,7 +117,19 @@ Refiller::Refiller(Emitter &e, Block &body, const Widener *outer,
     live.push_back(e.integer(value.getType(), 0));
   for (Type type : loop.getResultTypes())
     state.push_back(e.integer(type, 0));
-  locals.add({&taken, &hasPoint, &isLooping, &live, &state, &sums});
+  for (auto atomic : body.getOps<memref::AtomicRMWOp>()) {
+    auto flat = atomic.getMemref().getDefiningOp<host::FlattenOp>();
+    // The host watches the tally while the launch runs.
+    if (!loop->isBeforeInBlock(atomic) ||
+        atomic.getKind() == arith::AtomicRMWKind::maxs || !flat ||
+        flat.getSource().getDefiningOp<host::TallyOp>())
+      continue;
+    additions.push_back(atomic);
+    bins.push_back(e.index(-1));
+    held.push_back(e.integer(atomic.getType(), 0));
+  }
+  locals.add(
+      {&taken, &hasPoint, &isLooping, &live, &state, &sums, &bins, &held});
 }
 
 Val Refiller::getNumber(Val place) {
@@ -124,12 +144,6 @@ Widener Refiller::resume() {
   Widener widener(e, {}, &common);
   widener.bind(liveValues, live);
   return widener;
-}
-
-void Refiller::emitOps(Widener &widener, Block::iterator begin,
-                       Block::iterator end) {
-  for (Operation &op : llvm::make_range(begin, end))
-    widener.emit(op);
 }
 
 void Refiller::test(Widener &widener, ArrayRef<Val> arguments) {
@@ -148,7 +162,8 @@ void Refiller::startPoints(function_ref<Vals(Val)> locate) {
   locals.ifThen((!hasPoint) & (number < queue.end), [&] {
     Widener widener(e, {}, &common);
     widener.bind(body.getArguments(), locate(number));
-    emitOps(widener, body.begin(), loop->getIterator());
+    for (Operation &op : llvm::make_range(body.begin(), loop->getIterator()))
+      widener.emit(op);
     live = widener.getWide(liveValues);
     hasPoint = e.boolean(true);
     test(widener, widener.getWide(loop.getInits()));
@@ -175,10 +190,38 @@ void Refiller::runPasses() {
                    });
 }
 
+void Refiller::release(size_t which) {
+  e.ifThen(bins[which] >= 0, [&] {
+    memref::AtomicRMWOp::create(e, additions[which].getKind(),
+                                held[which].get(), additions[which].getMemref(),
+                                bins[which].get());
+  });
+}
+
+void Refiller::hold(size_t which, Widener &widener) {
+  Vals given = widener.getWide(
+      {additions[which].getIndices()[0], additions[which].getValue()});
+  locals.ifElse(
+      equal(given[0], bins[which]),
+      [&] { held[which] = held[which] + given[1]; },
+      [&] {
+        release(which);
+        bins[which] = given[0];
+        held[which] = given[1];
+      });
+}
+
 void Refiller::endPoint() {
   Widener widener = resume();
   widener.bind(loop.getResults(), state);
-  emitOps(widener, std::next(loop->getIterator()), std::prev(body.end()));
+  for (Operation &op :
+       llvm::make_range(std::next(loop->getIterator()), std::prev(body.end())))
+    if (const auto *found =
+            llvm::find(additions, dyn_cast<memref::AtomicRMWOp>(op));
+        found != additions.end())
+      hold(found - additions.begin(), widener);
+    else
+      widener.emit(op);
   if (!sums.empty())
     sums = monoid.combine(sums, widener.getWide(body.back().getOperands()));
   hasPoint = e.boolean(false);
@@ -195,6 +238,8 @@ Vals Refiller::run(function_ref<Vals(Val)> locate) {
                      goesOn = notEqual(
                          vote(hasPoint | (getNumber(taken) < queue.end)), 0);
                    });
+  for (size_t which : llvm::seq(additions.size()))
+    release(which);
   return sums;
 }
 

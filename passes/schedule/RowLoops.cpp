@@ -14,6 +14,7 @@ using namespace ingot;
 /// The groups that a GPU thread has in flight, and so the least that it is
 /// given.
 constexpr int Unrolling = 4;
+constexpr int VectorsPerCacheLine = 8;
 /// A grid of fewer blocks leaves a large GPU partly idle. These are constants,
 /// not properties of the card, so that results do not depend on the card.
 constexpr int FullGrid = 1024;
@@ -105,8 +106,14 @@ void RowLoops::planForGpu(Val longest) {
   // worth, so that combining the team's sums stays a small part of its work.
   Val least = select((rowGroups >= FullGrid) & (longest >= 2 * Team::BlockSize),
                      lanes == 1 ? share * share : share, e.index(share));
-  teamSize = minimum(roundUpToPowerOfTwo(ceilDiv(longest, least)),
-                     Team::BlockSize / neighbours);
+  // Gathered rows share no cache line, so a team should read whole ones.
+  Val members = ceilDiv(longest, least);
+  if (llvm::any_of(map.getAccesses(), [](const LinearAccess &access) {
+        return !access.jumps.empty();
+      }))
+    members = maximum(members, minimum(longest, VectorsPerCacheLine));
+  teamSize =
+      minimum(roundUpToPowerOfTwo(members), Team::BlockSize / neighbours);
   rowsPerBlock = Team::BlockSize / teamSize;
   rowBlocks = ceilDiv(rowGroups, rowsPerBlock);
   parts = countPartsForGpu(ceilDiv(longest, teamSize), share);

@@ -2,8 +2,8 @@
 
 #include "passes/Passes.h"
 
+#include "dialects/support/Loops.h"
 #include "passes/schedule/Lines.h"
-#include "passes/schedule/Refill.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
 
@@ -93,8 +93,9 @@ static SmallVector<Operation *> findSharedSums(MapOp map) {
 
 /// The ops of `map` that the schedule can take apart.
 static SmallVector<Operation *> findScheduled(MapOp map) {
+  // A point that may be given up goes under a branch.
   if (map.hasReduction() || map.getScanIndex() || mayFail(*map) ||
-      findRefilledLoop(*map.getBody()))
+      mayRunForever(map))
     return {};
   SmallVector<Operation *> ops = findSharedSums(map);
   if (!ops.empty() || map.getPoint().size() != 1 ||

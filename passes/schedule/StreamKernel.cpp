@@ -15,18 +15,29 @@ using namespace ingot;
 constexpr int32_t BlockSize = 256;
 /// The terms of a thread, if each takes a word. Wider ones are fewer.
 constexpr int64_t MostTerms = 8;
+/// A block waits for its searches only once, so it takes several pieces, as
+/// long as that leaves enough blocks to end evenly.
+constexpr int64_t MostPieces = 4;
+constexpr int64_t EnoughBlocks = 4096;
 
 namespace {
 class StreamKernel final : public LineVariant {
 public:
-  explicit StreamKernel(const Job &job) : LineVariant(job, 1) {}
+  StreamKernel(const Job &job, bool isNarrow)
+      : LineVariant(job, 1), isNarrow(isNarrow) {}
 
-  Summary summarize() const override { return {"stream", "any layout", 1}; }
-  Val emitGuard() override { return e.boolean(true); }
+  Summary summarize() const override {
+    return isNarrow ? Summary{"stream32", "indices fit 32 bits", 1, true}
+                    : Summary{"stream", "any layout", 1};
+  }
+  Val emitGuard() override {
+    return map.isNarrow() & (countItems() < MostNarrowItems);
+  }
   Steps emitLaunches(StringRef symbol) override;
 
 private:
-  void findBounds();
+  void findBounds(Val first, Val count);
+  void emitPiece(Val number);
   bool areTermsStraight();
   void postTerms();
   void sumLines(Val line, ArrayRef<Val> range);
@@ -35,8 +46,9 @@ private:
   /// `index` is an `i32`, and counts from the piece's first position.
   Val getSharedAddress(Val index, int64_t word) const;
 
+  bool isNarrow;
   int64_t termWords = 0;
-  Val shared, piece;
+  Val shared, bounds, total, piece;
   /// Its last line is the one that it leaves unfinished.
   Val firstLine, lastLine, begin, end;
 };
@@ -53,11 +65,13 @@ Vals StreamKernel::loadRange(Val line) const {
   return {lines.getOffset(line), lines.getOffset(line + 1)};
 }
 
-void StreamKernel::findBounds() {
-  Val bounds = allocateShared(e, 2, e.getI64Type());
+/// A warp finds each first line of `count` pieces, and of the one after them.
+void StreamKernel::findBounds(Val first, Val count) {
+  bounds = allocateShared(e, BlockSize / WarpSize, e.getI64Type());
+  total = lines.getOffset(lines.getCount());
   Val warp = getThread(e) >> 5;
-  e.ifThen(warp < 2, [&] {
-    Val item = (piece + warp) * pieceSize;
+  e.ifThen(warp <= count, [&] {
+    Val item = (first + warp) * pieceSize;
     Val line = searchInWarp(lines.getCount(),
                             [&](Val at) { return reaches(at, item); });
     e.ifThen(equal(getThread(e) & (WarpSize - 1), 0), [&] {
@@ -65,12 +79,6 @@ void StreamKernel::findBounds() {
                               warp.get());
     });
   });
-  Val total = lines.getOffset(lines.getCount());
-  gpu::BarrierOp::create(e);
-  firstLine = e.load(bounds, {e.index(0)}).to(e.getIndexType());
-  lastLine = e.load(bounds, {e.index(1)}).to(e.getIndexType());
-  begin = minimum(piece * pieceSize - firstLine, total);
-  end = minimum((piece + 1) * pieceSize - lastLine, total);
 }
 
 /// Whether they need neither their line nor a branch, and so can be unrolled.
@@ -82,7 +90,7 @@ bool StreamKernel::areTermsStraight() {
       inputs.insert_range(op->getOperands());
       hasRegions |= op->getNumRegions() != 0;
     });
-  return !hasRegions &&
+  return !hasRegions && canWiden(map.getBody()) &&
          fuse::MapOp(map.op).getAxesOf(inputs.getArrayRef()).none();
 }
 
@@ -109,17 +117,14 @@ void StreamKernel::postTerms() {
   }
   // With no branch between them, all of a thread's loads wait together.
   e.ifThen(begin < end, [&] {
-    Val last = (end - begin - 1).to(i32);
-    SmallVector<std::pair<Val, Vals>> computed;
-    for (int64_t first = 0; first < pieceSize; first += BlockSize) {
-      Val index = getThread(e).to(i32) + first;
-      computed.emplace_back(
-          index,
-          emitTerms(firstLine,
-                    begin + minimum(index, last).to(e.getIndexType()), group));
-    }
-    for (auto &[index, terms] : computed)
-      post(index, terms);
+    int64_t count = pieceSize / BlockSize;
+    Val indices = spreadLanes(getThread(e), count, BlockSize);
+    Vals terms =
+        emitTermsAtOnce(firstLine, minimum(indices + begin, end - 1), count);
+    for (int64_t lane = 0; lane < count; ++lane)
+      post(getThread(e).to(i32) + lane * BlockSize,
+           llvm::map_to_vector(
+               terms, [&](Val term) { return splitLanes(term)[lane]; }));
   });
 }
 
@@ -146,33 +151,51 @@ void StreamKernel::sumLines(Val line, ArrayRef<Val> range) {
   });
 }
 
+/// `number` counts the block's own pieces.
+void StreamKernel::emitPiece(Val number) {
+  // For the bounds at first, and later for the readers of the last piece's
+  // terms.
+  gpu::BarrierOp::create(e);
+  firstLine = e.load(bounds, {number}).to(e.getIndexType());
+  lastLine = e.load(bounds, {number + 1}).to(e.getIndexType());
+  begin = minimum(piece * pieceSize - firstLine, total);
+  end = minimum((piece + 1) * pieceSize - lastLine, total);
+  // Each range is loaded a round ahead of its use.
+  Vals range = loadRange(firstLine + getThread(e));
+  postTerms();
+  e.ifThen(equal(getThread(e), 0), [&] { notePiece(piece, firstLine, range); });
+  gpu::BarrierOp::create(e);
+  e.forRange(firstLine + (getThread(e) & -WarpSize), lastLine + 1,
+             e.index(BlockSize), range, [&](Val warpLine, ArrayRef<Val> now) {
+               Val line = warpLine + (getThread(e) & (WarpSize - 1));
+               Vals next = loadRange(line + BlockSize);
+               sumLines(line, now);
+               return next;
+             });
+}
+
 Variant::Steps StreamKernel::emitLaunches(StringRef symbol) {
   for (Operation *sum : sums)
     termWords += countWords(sum->getResultTypes());
   cutPieces(BlockSize *
             std::clamp<int64_t>(2 * MostTerms / termWords, 1, MostTerms));
-  Operation *streams = emitLaunch(e, symbol, pieceCount, BlockSize, [&] {
-    piece = getBlock(e);
-    shared = allocateShared(e, termWords * (pieceSize + pieceSize / WarpSize),
-                            e.getI32Type());
-    findBounds();
-    // Each range is loaded a round ahead of its use.
-    Vals range = loadRange(firstLine + getThread(e));
-    postTerms();
-    gpu::BarrierOp::create(e);
-    e.ifThen(equal(getThread(e), BlockSize - 1),
-             [&] { notePiece(piece, firstLine); });
-    e.forRange(firstLine + (getThread(e) & -WarpSize), lastLine + 1,
-               e.index(BlockSize), range, [&](Val warpLine, ArrayRef<Val> now) {
-                 Val line = warpLine + (getThread(e) & (WarpSize - 1));
-                 Vals next = loadRange(line + BlockSize);
-                 sumLines(line, now);
-                 return next;
-               });
-  });
+  Val perBlock = minimum(pieceCount / EnoughBlocks + 1, MostPieces);
+  Operation *streams =
+      emitLaunch(e, symbol, ceilDiv(pieceCount, perBlock), BlockSize, [&] {
+        shared = allocateShared(
+            e, termWords * (pieceSize + pieceSize / WarpSize), e.getI32Type());
+        Val first = getBlock(e) * perBlock;
+        Val count = minimum(pieceCount - first, perBlock);
+        findBounds(first, count);
+        e.forRange(e.index(0), count, [&](Val number) {
+          piece = first + number;
+          emitPiece(number);
+        });
+      });
   return {streams, launchJoin(symbol)};
 }
 
-std::unique_ptr<Variant> ingot::makeStreamKernel(const Job &job) {
-  return std::make_unique<StreamKernel>(job);
+std::unique_ptr<Variant> ingot::makeStreamKernel(const Job &job,
+                                                 bool isNarrow) {
+  return std::make_unique<StreamKernel>(job, isNarrow);
 }

@@ -109,7 +109,7 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
     for (auto &[op, access] : job.map.linearAccesses)
       if ((scans || isa<fuse::ReduceOp>(op->getParentOp())) &&
           isVectorAccess(job.map, access, orientation))
-        weight = std::max(weight, access.countAxes());
+        weight = std::max(weight, access.countAxes() + access.jumps.size());
     return weight;
   };
   Orientation best = weigh(Orientation::Down) >=
@@ -145,8 +145,11 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
 
 static void addLineVariants(const Job &job, Variants &variants) {
   if (!hasColumns(job.map)) {
-    variants.push_back(job.machine.hasThreads ? makeStreamKernel(job)
-                                              : makeWalkKernel(job, 1));
+    if (job.machine.hasThreads && job.map.indicesMayWrap)
+      variants.push_back(makeStreamKernel(job, /*isNarrow=*/true));
+    variants.push_back(job.machine.hasThreads
+                           ? makeStreamKernel(job, /*isNarrow=*/false)
+                           : makeWalkKernel(job, 1));
     return;
   }
   // The lanes of a vector share their entry, so its gathers are no obstacle.
@@ -172,7 +175,9 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
     return variants;
   }
   if (!map.getBody().getOps<fuse::LocateOp>().empty()) {
-    variants.push_back(makeEntryKernel(job));
+    if (machine.hasThreads && map.indicesMayWrap)
+      variants.push_back(makeEntryKernel(job, /*isNarrow=*/true));
+    variants.push_back(makeEntryKernel(job, /*isNarrow=*/false));
     return variants;
   }
   if (fuse::MapOp op = map.op; op.hasReduction() || op.getScanIndex()) {

@@ -116,9 +116,9 @@ std::unique_ptr<Variant> makeResidentKernel(const Job &job, unsigned lanes);
 std::unique_ptr<Variant> makePackedKernel(const Job &job);
 
 /// For a map whose body has a `fuse.locate`.
-std::unique_ptr<Variant> makeEntryKernel(const Job &job);
+std::unique_ptr<Variant> makeEntryKernel(const Job &job, bool isNarrow);
 /// For one that has a `fuse.reduce_line`.
-std::unique_ptr<Variant> makeStreamKernel(const Job &job);
+std::unique_ptr<Variant> makeStreamKernel(const Job &job, bool isNarrow);
 std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes);
 
 /// Null unless the reductions of the map are all products of matrices.

@@ -57,7 +57,10 @@ void WalkKernel::walk(Val piece, Val first, Val end) {
   Val limit = item + pieceSize;
   Val firstLine = e.search(e.index(0), lines.getCount(),
                            [&](Val line) { return reaches(line, item); });
-  e.ifThen(equal(first, 0), [&] { notePiece(piece, firstLine); });
+  e.ifThen(equal(first, 0), [&] {
+    notePiece(piece, firstLine,
+              {lines.getOffset(firstLine), lines.getOffset(firstLine + 1)});
+  });
   Monoid monoid = getMonoid();
   e.whileLoop(
       {firstLine, item - firstLine, getFirstItem(firstLine) < item},

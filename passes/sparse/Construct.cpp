@@ -21,9 +21,10 @@ Value ingot::lower(Emitter &e, CollectOp op) {
     return tabulate(
         count, [&](Val at) { return e.load(array, {readIndex(order, at)}); });
   };
-  Sorted sorted = sortStably(count, op.getColumns(), Value(),
-                             countBits(e(op.getColumnCount())),
-                             "the triplets, to sort them by column");
+  Sorted sorted =
+      sortStably(count, op.getColumns(), listIndices(count, e.getI64Type()),
+                 countBits(e(op.getColumnCount())),
+                 "the triplets, to sort them by column");
   sorted = sortStably(count, permute(op.getRows(), sorted.order), sorted.order,
                       countBits(e(op.getRowCount())),
                       "the triplets, to sort them by row");

@@ -113,6 +113,7 @@ LogicalResult ingot::lowerSparseOps(func::FuncOp kernel) {
   // Equal matrices must be one value, to be seen to share a pattern.
   simplify(kernel);
   Operation *terminator = kernel.front().getTerminator();
+  kernel->setAttr(fuse::TrustsIndicesAttr, UnitAttr::get(kernel.getContext()));
   Lowering(kernel).lowerBlock(kernel.front());
 
   kernel.walk([](UnpackOp op) {

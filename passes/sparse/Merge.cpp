@@ -2,11 +2,19 @@
 
 #include "passes/sparse/Merge.h"
 
+#include "dialects/support/Loops.h"
 #include "passes/sparse/Vectors.h"
 #include "passes/support/Locals.h"
 
 using namespace mlir;
 using namespace ingot;
+
+static Val addAll(ArrayRef<Val> terms) {
+  Val sum = terms.front();
+  for (Val term : terms.drop_front())
+    sum = sum + term;
+  return sum;
+}
 
 namespace {
 /// Patterns that list their lines count as one line, whose keys hold both
@@ -24,7 +32,9 @@ private:
   Val getNoKey();
   Val getKeyBefore(size_t which, Val position, Val end);
   Vals getOffsets(Val line);
-  Val findLine(Val slot, Val from);
+  Val endsAfter(Val at, Val slot) {
+    return addAll(getOffsets(minimum(at + 1, lineCount))) > slot;
+  }
   void skipTo(Val slot);
   void enterNextLine();
   void takeLeast(Vals &words);
@@ -41,13 +51,6 @@ private:
   Vals positions, keys, ends;
 };
 } // namespace
-
-static Val addAll(ArrayRef<Val> terms) {
-  Val sum = terms.front();
-  for (Val term : terms.drop_front())
-    sum = sum + term;
-  return sum;
-}
 
 Merger::Merger(ArrayRef<StoredPattern> patterns, bool isListed, Val slotCount)
     : e(slotCount.getEmitter()), patterns(patterns), isListed(isListed),
@@ -84,17 +87,11 @@ Vals Merger::getOffsets(Val from) {
   });
 }
 
-/// The line of `slot`, or the number of lines if it is past them all.
-Val Merger::findLine(Val slot, Val from) {
-  return e.search(from, lineCount,
-                  [&](Val at) { return addAll(getOffsets(at + 1)) > slot; });
-}
-
 /// Moves past the line's entries whose slots are below `slot`.
 void Merger::skipTo(Val slot) {
   Vals highs = ends;
   Locals::Scope scope(locals, {&highs});
-  locals.whileLoop(
+  Operation *loop = locals.whileLoop(
       [&] { return addAll(positions) < addAll(highs); },
       [&] {
         // The middle key of the longest range halves at least that one.
@@ -118,6 +115,7 @@ void Merger::skipTo(Val slot) {
         positions = selectEach(isSkipped, after, positions);
         highs = selectEach(isSkipped, highs, below);
       });
+  markFinite(loop);
 }
 
 void Merger::enterNextLine() {
@@ -125,7 +123,8 @@ void Merger::enterNextLine() {
   line = line + 1;
   ends = getOffsets(line + 1);
   locals.ifThen(equal(addAll(ends), slot), [&] {
-    line = findLine(slot, line);
+    line = searchNear(line + 1, lineCount,
+                      [&](Val at) { return endsAfter(at, slot); });
     ends = getOffsets(line + 1);
   });
   for (size_t which : llvm::seq(patterns.size()))
@@ -153,7 +152,8 @@ Vals Merger::emit(Val first) {
     ends = llvm::map_to_vector(patterns,
                                std::mem_fn(&StoredPattern::getEntryCount));
   } else {
-    line = findLine(first, e.index(0));
+    line = e.search(e.index(0), lineCount,
+                    [&](Val at) { return endsAfter(at, first); });
     positions = getOffsets(line);
     ends = getOffsets(minimum(line + 1, lineCount));
   }
@@ -166,13 +166,15 @@ Vals Merger::emit(Val first) {
     keys.push_back(getKeyBefore(which, positions[which], ends[which]));
   Locals::Scope scope(locals, {&keys, &words});
   Val end = minimum(first + WordBits, slotCount);
-  locals.whileLoop([&] { return addAll(positions) < end; },
-                   [&] {
-                     if (!isListed)
-                       locals.ifThen(equal(addAll(positions), addAll(ends)),
-                                     [&] { enterNextLine(); });
-                     takeLeast(words);
-                   });
+  Operation *loop =
+      locals.whileLoop([&] { return addAll(positions) < end; },
+                       [&] {
+                         if (!isListed)
+                           locals.ifThen(equal(addAll(positions), addAll(ends)),
+                                         [&] { enterNextLine(); });
+                         takeLeast(words);
+                       });
+  markFinite(loop);
 
   Vals results = words;
   for (Val start : starts)

@@ -26,42 +26,40 @@ static Vals sortByDigit(Val count, ArrayRef<Val> arrays, Val shift,
   auto getDigit = [&](Val key) {
     return (key >> shift.to(key.getType())).to(i32) & (DigitCount - 1);
   };
-  // For each bit of the digit, the set of keys that have it; then that of all.
   Val wordCount = ceilDiv(count, WordBits);
-  Vals planes = array::generate(e, wordCount.get(), [&](ArrayRef<Val> point) {
-    Val first = point[0] * WordBits;
-    return e.forRange(
-        first, minimum(first + WordBits, count), e.index(1),
-        Vals(DigitBits + 1, e.integer(i32, 0)),
-        [&](Val at, ArrayRef<Val> words) {
-          Val marked = getDigit(e.load(arrays[0], {at})) | DigitCount;
-          Vals next;
-          for (int64_t bit = 0; bit <= DigitBits; ++bit)
-            next.push_back(words[bit] | (-((marked >> bit) & 1) & getBit(at)));
-          return next;
-        });
-  });
-  auto getWord = [&](Val digit, Val number) {
-    Val word = e.load(planes.back(), {number});
-    for (int64_t bit = 0; bit < DigitBits; ++bit)
-      word =
-          word & (e.load(planes[bit], {number}) ^ (((digit >> bit) & 1) - 1));
-    return word;
-  };
-  Value ends = sumUp(wordCount * DigitCount, [&](Val index) {
-    return countMembers(
-        getWord((index / wordCount).to(i32), index % wordCount));
-  });
+  Value words = emitStores(
+      wordCount, wordCount * DigitCount, i32, about, [&](Val number) {
+        // For each bit of the digit, the set of keys that have it; then that of
+        // all.
+        Val first = number * WordBits;
+        Vals planes = e.forRange(
+            first, minimum(first + WordBits, count), e.index(1),
+            Vals(DigitBits + 1, e.integer(i32, 0)),
+            [&](Val at, ArrayRef<Val> sets) {
+              Val marked = getDigit(e.load(arrays[0], {at})) | DigitCount;
+              Vals next;
+              for (int64_t bit = 0; bit <= DigitBits; ++bit)
+                next.push_back(sets[bit] |
+                               (-((marked >> bit) & 1) & getBit(at)));
+              return next;
+            });
+        for (int64_t digit = 0; digit < DigitCount; ++digit) {
+          Val word = planes.back();
+          for (int64_t bit = 0; bit < DigitBits; ++bit)
+            word = word & (planes[bit] ^ (((digit >> bit) & 1) - 1));
+          storeEach(word, wordCount * digit + number);
+        }
+      })[0];
+  RankedSet all(wordCount * DigitCount, words);
 
-  SmallVector<Type> types{arrays[0].getElementType(), e.getI64Type()};
+  SmallVector<Type> types{arrays[0].getElementType(),
+                          arrays[1].getElementType()};
   return e.wrap(emitStores(count, count, types, about, [&](Val at) {
     Val key = e.load(arrays[0], {at});
-    Val digit = getDigit(key);
-    Val number = getWordNumber(at);
-    Val end = e.load(ends, {digit.to(e.getIndexType()) * wordCount + number});
-    storeEach({key, e.load(arrays[1], {at})},
-              end.to(e.getIndexType()) -
-                  countMembers(getWord(digit, number) & -getBit(at)));
+    storeEach(
+        {key, e.load(arrays[1], {at})},
+        all.countBelow(
+            getDigit(key).to(e.getIndexType()) * (wordCount * WordBits) + at));
   }));
 }
 
@@ -69,8 +67,7 @@ Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
                          const Twine &about) {
   Emitter &e = count.getEmitter();
   Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
-    return Vals{e.load(keys, point),
-                order ? e.load(order, point) : point[0].to(e.getI64Type())};
+    return Vals{e.load(keys, point), e.load(order, point)};
   });
   // Two passes leave the arrays where they came from, with no copy.
   Vals end = e.forRange(e.index(0), bits, e.index(2 * DigitBits), start,

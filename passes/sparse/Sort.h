@@ -15,13 +15,13 @@ namespace ingot {
 
 struct Sorted {
   mlir::Value keys;
-  /// The `i64` that came with each key.
+  /// The integer that came with each key.
   mlir::Value order;
 };
 
 /// Sorts `count` keys, of 32 or 64 bits, by their low `bits` taken as unsigned.
-/// Higher bits must be 0. Equal keys keep their order. Without an `order`, each
-/// key comes with its index. `about` is for `explain`.
+/// Higher bits must be 0. Equal keys keep their order.  `about` is for
+/// `explain`.
 Sorted sortStably(Val count, mlir::Value keys, mlir::Value order, Val bits,
                   const llvm::Twine &about);
 

@@ -48,7 +48,9 @@ private:
   void tabulateOffsets(const Slots &slots, function_ref<Val(Val slot)> rank);
   RankedSet findPresent(const Slots &slots);
   void storeAll(const Slots &slots);
-  void storeSome(const Slots &slots, const RankedSet &kept);
+  /// `keepsMost` says that few slots are left out.
+  void storeSome(const Slots &slots, const RankedSet &kept,
+                 bool keepsMost = false);
 
   Emitter &e;
   Value source;
@@ -119,22 +121,23 @@ RankedSet Storer::findPresent(const Slots &slots) {
   });
 }
 
-void Storer::storeSome(const Slots &slots, const RankedSet &kept) {
+void Storer::storeSome(const Slots &slots, const RankedSet &kept,
+                       bool keepsMost) {
   parts.entries = kept.countAll();
   SmallVector<Type> types{getElementTypeOrSelf(source), storage.getMinorType()};
   if (isListed)
     types.push_back(storage.getMajorType());
-  takeElements(emitStores(slots.getCount(), e(parts.entries), types,
-                          "the entries that a new matrix may have",
-                          [&](Val slot) {
-                            // Read ahead of the branch, these wait for memory
-                            // together.
-                            Slots::Entry entry = slots.getEntry(slot);
-                            Val position = kept.countBelow(slot);
-                            e.ifThen(kept.contains(slot), [&] {
-                              storeEach(getElements(slots, entry), position);
-                            });
-                          }));
+  takeElements(emitStores(
+      slots.getCount(), e(parts.entries), types,
+      "the entries that a new matrix may have", [&](Val slot) {
+        Slots::Entry entry = slots.getEntry(slot);
+        Val position = kept.countBelow(slot);
+        // Ahead of the branch, all the reads wait for memory together.
+        Vals early = keepsMost ? getElements(slots, entry) : Vals();
+        e.ifThen(kept.contains(slot), [&] {
+          storeEach(keepsMost ? early : getElements(slots, entry), position);
+        });
+      }));
   tabulateOffsets(slots, [&](Val slot) { return kept.countBelow(slot); });
 }
 
@@ -154,7 +157,8 @@ Parts Storer::emit(Flips &flips) {
     storeAll(slots);
   else if (support.isUnion() && support.cover.size() > 1)
     storeSome(slots,
-              {RankedSet::countWords(slots.getCount()), slots.tabulateUsed()});
+              {RankedSet::countWords(slots.getCount()), slots.tabulateUsed()},
+              /*keepsMost=*/true);
   else
     storeSome(slots, findPresent(slots));
   return parts;

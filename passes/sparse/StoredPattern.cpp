@@ -54,7 +54,8 @@ StoredPattern StoredPattern::flip(const Twine &about) const {
     return findLine(position).to(e.getI64Type());
   });
   Sorted sorted =
-      sortStably(e(entries), minor, Value(), countBits(e(minors)), about);
+      sortStably(e(entries), minor, listIndices(e(entries), getPositionType()),
+                 countBits(e(minors)), about);
   StoredPattern flipped = *this;
   std::swap(flipped.lines, flipped.minors);
   flipped.isListed = true;

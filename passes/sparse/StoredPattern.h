@@ -32,6 +32,10 @@ public:
   bool listsLines() const { return isListed; }
   mlir::Type getMajorType() const { return mlir::getElementTypeOrSelf(major); }
   mlir::Type getMinorType() const { return mlir::getElementTypeOrSelf(minor); }
+  /// An integer that holds any position.
+  mlir::Type getPositionType() const {
+    return isListed ? e.getI64Type() : getMajorType();
+  }
 
   Val getMinor(Val position) const { return read(minor, position); }
   Val getPlace(Val position) const {

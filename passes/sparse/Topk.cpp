@@ -36,7 +36,7 @@ static Value rankEntries(Emitter &e, Value matrix) {
   Value keys =
       tabulate(count, [&](Val at) { return toKey(e.load(values, {at})); });
   Value order =
-      sortStably(count, keys, Value(),
+      sortStably(count, keys, listIndices(count, pattern.getPositionType()),
                  e.index(getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
                  describeEntries(matrix) + ", to sort them by value")
           .order;

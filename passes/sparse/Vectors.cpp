@@ -37,6 +37,10 @@ void ingot::storeEach(ArrayRef<Val> values, Val index) {
                           /*run=*/nullptr);
 }
 
+Value ingot::listIndices(Val size, Type type) {
+  return tabulate(size, [&](Val at) { return at.to(type); });
+}
+
 Value ingot::sumUp(Val size, function_ref<Val(Val)> count) {
   Emitter &e = size.getEmitter();
   Value counts =

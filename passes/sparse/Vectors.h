@@ -18,6 +18,9 @@ mlir::ValueRange emitStores(Val count, Val size, mlir::TypeRange elements,
 /// Emits a `fuse.store` into each of those vectors.
 void storeEach(llvm::ArrayRef<Val> values, Val index);
 
+/// The indices below `size`, as integers of `type`.
+mlir::Value listIndices(Val size, mlir::Type type);
+
 /// The running sums of `size` counts, as `i64`s. Each includes its own count.
 mlir::Value sumUp(Val size, llvm::function_ref<Val(Val)> count);
 

@@ -163,12 +163,14 @@ fails(
     x=x,
     i=np.array([3000]),
 )
-fails(
+
+# An array whose size the device decides gets its memory once that is known.
+got = run(
     """kernel k(inout x) {
       var n = 1
       while max(x) > n { n += 1 }
       x[0] = cumsum(arange(n))[-1]
     }""",
-    "its memory is planned before the first launch",
-    x=x,
+    x=np.array([0, 4.5]),
 )
+same(got["x"], [10, 4.5])

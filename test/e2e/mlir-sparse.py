@@ -82,7 +82,7 @@ for name in MAPS:
     same_entries(sparse, X, X != 0)
 
 inputs["arg0"] = sp.csr_array(A)
-assert "stream" in variants(module("csr", PRODUCTS), **inputs)
+assert "stream32" in variants(module("csr", PRODUCTS), **inputs)
 LARGEST = generic(["ij", "i"], "pr", "ins(%A : !S) outs(%x : !V)", "%r = arith.maximumf %e0, %e1 : f64")
 for body, message in [
     (f"%y = {LARGEST} -> !V", "sparse_tensor.convert makes an operand dense"),

@@ -87,7 +87,7 @@ layer = "kernel k(A, X, b, out Y) { Y = maximum(A @ (2 * X) + b, 0) }"
 inputs = {"A": sp.csr_array(hub + 0.0), "X": np.ones((900, 8)), "b": np.ones(8)}
 assert variants(layer, **inputs) == ["walk", "walk"]
 average = "kernel k(A, x, out y) { y = (A @ x) / sum(A, axis = 1) }"
-assert variants(average, A=long, x=x) == ["stream", "stream"]
+assert variants(average, A=long, x=x) == ["stream32"] * 2
 
 check(["tril(X, -1)", "triu(X, 2)", "diag(X)", "diag(A)", "diag(A.T)"], A=A, X=X)
 fails("kernel k(A, out y) { y = A @ A }", "two sparse matrices", A=square)

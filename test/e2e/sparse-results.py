@@ -167,6 +167,15 @@ scores = (X[rows] * Y[columns]).sum(1)
 same(got["E"].data, scores, ulps=4, atol=1e-14)
 same(got["P"].data, np.exp(scores) / np.bincount(rows, np.exp(scores))[rows], ulps=256)
 
+# A fault ends the call before anything reads indices that it kept from being written.
+COO = A.tocoo()
+for body in [
+    "let z = x[i]; y = A @ x + sum(z)",
+    "y = coo([j[k] + j[i[k]] for k in 0..4], j, x, [4, 4]) @ x",
+    "y = csc(pattern(A) * [x[i[a]] + b for a in 0..4, b in 0..4]).T @ x",
+]:
+    fails(f"kernel k(A, x, i, j, out y) {{ {body} }}", "index 9 is out of range", A=COO, x=np.ones(4), i=np.array([0, 9, 1, 2]), j=np.zeros(4, int))
+
 for source, message in [
     ("inout A) { A = 2 * cos(A) }", "this 'cos' is not 0 wherever its operand is absent"),
     ("A, out C: csr<f64>[R, N]) { C = A + 1 }", "put the statement in on pattern(S) { }"),

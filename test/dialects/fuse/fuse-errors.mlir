@@ -2,53 +2,21 @@
 
 // RUN: ingot-opt %s -split-input-file -verify-diagnostics
 
-func.func @one_extent(%n: index, %p: tensor<?xi32>) {
-  // expected-error @below {{over a matrix needs two extents and two index arrays}}
-  fuse.map [%n] over csr(%p, %p : tensor<?xi32>, tensor<?xi32>) {
-  ^bb0(%i: index, %k: index):
-    fuse.yield
+func.func @offset_type(%n: index, %p: i32) {
+  // expected-error @below {{needs 'offsets' to take 'index' and yield 'index'}}
+  %line = fuse.locate %n in %n {
+  ^bb0(%i: index):
+    fuse.yield %p : i32
   }
   return
 }
 
 // -----
 
-func.func @float_pattern(%n: index, %x: tensor<?xf32>) {
-  // expected-error @below {{over a matrix needs two extents and two index arrays}}
-  fuse.map [%n, %n] over coo(%x, %x : tensor<?xf32>, tensor<?xf32>) {
-  ^bb0(%i: index, %j: index, %k: index):
-    fuse.yield
-  }
-  return
-}
-
-// -----
-
-func.func @sparse_outs(%n: index, %x: tensor<?xf32>, %p: tensor<?xi32>) {
-  // expected-error @below {{over a matrix cannot have outs}}
-  %0 = fuse.map [%n, %n] over csc(%p, %p : tensor<?xi32>, tensor<?xi32>) outs(%x : tensor<?xf32>) {
-  ^bb0(%i: index, %j: index, %k: index):
-    fuse.yield
-  } -> tensor<?xf32>
-  return
-}
-
-// -----
-
-func.func @no_format(%p: tensor<?xi32>) {
-  // expected-error @below {{has a pattern but no format}}
-  "fuse.map"(%p) <{operandSegmentSizes = array<i32: 0, 1, 0, 0>}> ({
-    fuse.yield
-  }) : (tensor<?xi32>) -> ()
-  return
-}
-
-// -----
-
-func.func @no_position(%n: index, %p: tensor<?xi32>) {
-  // expected-error @below {{body must take 3 indices}}
-  fuse.map [%n, %n] over csr(%p, %p : tensor<?xi32>, tensor<?xi32>) {
-  ^bb0(%i: index, %j: index):
+func.func @short_point(%n: index) {
+  // expected-error @below {{body must take 2 indices}}
+  fuse.map [%n, %n] {
+  ^bb0(%i: index):
     fuse.yield
   }
   return

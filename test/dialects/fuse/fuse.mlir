@@ -21,15 +21,25 @@ func.func @dense(%n: index, %x: tensor<?xf32>, %y: tensor<?xi32>, %k: i32) {
 }
 
 // CHECK-LABEL: func @sparse
-func.func @sparse(%n: index, %major: tensor<?xi64>, %minor: tensor<?xi32>, %u: tensor<?x?xf32>, %a: f32) {
-  // CHECK:      fuse.map [%arg0, %arg0] over csr(%arg1, %arg2 : tensor<?xi64>, tensor<?xi32>) updates(%arg3 : tensor<?x?xf32>) {
-  // CHECK-NEXT: ^bb0(%[[ROW:.*]]: index, %[[COLUMN:.*]]: index, %{{.*}}: index):
-  // CHECK-NEXT:   fuse.store %arg4 into 0[%[[ROW]], %[[COLUMN]]] : f32
-  %0 = fuse.map [%n, %n] over csr(%major, %minor : tensor<?xi64>, tensor<?xi32>) updates(%u : tensor<?x?xf32>) {
-  ^bb0(%row: index, %column: index, %position: index):
-    fuse.store %a into 0[%row, %column] : f32
-    fuse.yield
-  } -> tensor<?x?xf32>
+func.func @sparse(%n: index, %a: f32) {
+  // CHECK: %[[LINE:.*]] = fuse.locate %arg0 in %arg0 {
+  %line = fuse.locate %n in %n {
+  ^bb0(%i: index):
+    fuse.yield %i : index
+  }
+  // CHECK: fuse.reduce_line %[[LINE]] of %arg0 from %arg1 : f32 {
+  // CHECK: } terms {
+  // CHECK: } combine {
+  %total = fuse.reduce_line %line of %n from %a : f32 {
+  ^bb0(%i: index):
+    fuse.yield %i : index
+  } terms {
+  ^bb0(%position: index):
+    fuse.yield %a : f32
+  } combine {
+  ^bb0(%left: f32, %right: f32):
+    fuse.yield %left : f32
+  }
   return
 }
 

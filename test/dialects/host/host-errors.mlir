@@ -23,15 +23,8 @@ func.func @no_format() attributes {host.parameters = [#host.parameter<in "x" : t
 
 // -----
 
-// expected-error @below {{parameter 'x' is written, so it must be a dense tensor}}
+// expected-error @below {{parameter 'x' is written, so it must be a tensor}}
 func.func @written_scalar() attributes {host.parameters = [#host.parameter<out "x" : f32>]} {
-  return
-}
-
-// -----
-
-// expected-error @below {{parameter 'x' is written, so it must be a dense tensor}}
-func.func @written_sparse() attributes {host.parameters = [#host.parameter<inout "x" : tensor<4x4xf32, #array.stored<csr, i32, i32>>>]} {
   return
 }
 

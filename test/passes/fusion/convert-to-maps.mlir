@@ -23,8 +23,12 @@ func.func @dense(%a: !dense) -> !dense attributes {host.parameters = [#host.para
 
 // CHECK-LABEL: func @over_entries
 // CHECK:      %[[G:[a-z0-9]+]], %[[COLUMNS:.*]], %[[VALUES:.*]] = array.unpack %arg1
-// CHECK:      fuse.map {{.*}} over csr(%[[G]], %[[COLUMNS]] : {{.*}}) updates(%arg0 :
-// CHECK-NEXT: ^bb0(%[[ROW:.*]]: index, %[[COLUMN:.*]]: index, %[[POSITION:.*]]: index):
+// CHECK:      fuse.map {{.*}} updates(%arg0 : {{.*}} {about = "the entries of G (csr)"}
+// CHECK-NEXT: ^bb0(%[[POSITION:.*]]: index):
+// CHECK:        %[[ROW:.*]] = fuse.locate %[[POSITION]]
+// CHECK:          tensor.extract %[[G]]
+// CHECK:        %[[MINOR:.*]] = tensor.extract %[[COLUMNS]][%[[POSITION]]]
+// CHECK:        %[[COLUMN:.*]] = arith.index_cast %[[MINOR]]
 // CHECK:        tensor.extract %[[VALUES]][%[[POSITION]]]
 // CHECK:        arith.negf
 // CHECK:        fuse.store %{{.*}} into 0[%[[ROW]], %[[COLUMN]]]

@@ -45,10 +45,14 @@ func.func @sparse(%w: !v, %g: !csr) -> !v attributes {host.parameters = [
     #host.parameter<inout "w" : !v>, #host.parameter<in "G" : !csr>]} {
   %c4 = arith.constant 4 : index
   %major, %minor, %values = array.unpack %g : !csr to tensor<?xi64>, tensor<?xi32>, !v
-  %0 = fuse.map [%c4, %c4] over csr(%major, %minor : tensor<?xi64>, tensor<?xi32>) updates(%w : !v) {
-  ^bb0(%row: index, %column: index, %position: index):
-    %v = tensor.extract %values[%position] : !v
-    fuse.store %v into 0[%position] : f32
+  %0 = fuse.map [%c4] updates(%w : !v) {
+  ^bb0(%position: index):
+    %offset = tensor.extract %major[%position] : tensor<?xi64>
+    %column = tensor.extract %minor[%position] : tensor<?xi32>
+    %i = arith.index_cast %offset : i64 to index
+    %j = arith.index_cast %column : i32 to index
+    %v = tensor.extract %values[%i] : !v
+    fuse.store %v into 0[%j] : f32
     fuse.yield
   } -> !v
   return %0 : !v

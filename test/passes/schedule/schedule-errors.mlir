@@ -13,7 +13,7 @@ func.func @host_store() attributes {host.parameters = [#host.parameter<in "x" : 
 // -----
 
 func.func @tensors(%x: tensor<f32>) -> tensor<f32> attributes {host.parameters = [#host.parameter<inout "x" : tensor<f32>>]} {
-  // expected-error @below {{must be bufferized and split by entries before it is scheduled}}
+  // expected-error @below {{must be bufferized before it is scheduled}}
   %0 = fuse.map [] updates(%x : tensor<f32>) {
     fuse.yield
   } -> tensor<f32>

@@ -1,57 +1,66 @@
-// A map over a matrix becomes one over its positions. A compressed index is
-// found by search, and the others are read.
+// The ops on lines stay if a map's own point drives them, and otherwise become loops.
 
-// RUN: ingot-opt %s --ingot-split-by-entries | FileCheck %s --implicit-check-not=scf.while
+// RUN: ingot-opt %s --ingot-split-by-entries | FileCheck %s
 
-// CHECK-LABEL: func @csr
-// CHECK:      %[[ENTRIES:.*]] = memref.dim %arg3
-// CHECK:      fuse.map [%[[ENTRIES]]] {
-// CHECK-NEXT: ^bb0(%[[POSITION:.*]]: index):
-// CHECK:        %[[MINOR:.*]] = memref.load %arg3[%[[POSITION]]]
-// CHECK:        %[[COLUMN:.*]] = arith.index_cast %[[MINOR]]
-// CHECK:        %[[ROW:.*]]:2 = scf.while ({{.*}} = %arg0)
-// CHECK:          memref.load %arg2
-// CHECK:        memref.store %[[POSITION]], %arg4[%[[ROW]]#0, %[[COLUMN]]]
-func.func @csr(%rows: index, %columns: index, %major: memref<?xi32>, %minor: memref<?xi32>, %u: memref<?x?xindex>) {
-  fuse.map [%rows, %columns] over csr(%major, %minor : memref<?xi32>, memref<?xi32>) {
-  ^bb0(%row: index, %column: index, %position: index):
-    memref.store %position, %u[%row, %column] : memref<?x?xindex>
+// CHECK-LABEL: func @locate
+// CHECK:      ^bb0(%[[POSITION:.*]]: index):
+// CHECK:        fuse.locate %[[POSITION]]
+// CHECK-NOT:    fuse.locate
+// CHECK:        scf.while
+// CHECK-NOT:    fuse.locate
+func.func @locate(%n: index, %offsets: memref<?xindex>, %y: memref<?xindex>) {
+  fuse.map [%n] {
+  ^bb0(%position: index):
+    %line = fuse.locate %position in %n {
+    ^bb0(%i: index):
+      %offset = memref.load %offsets[%i] : memref<?xindex>
+      fuse.yield %offset : index
+    }
+    %again = fuse.locate %line in %n {
+    ^bb0(%i: index):
+      %offset = memref.load %offsets[%i] : memref<?xindex>
+      fuse.yield %offset : index
+    }
+    memref.store %again, %y[%position] : memref<?xindex>
     fuse.yield
   }
   return
 }
 
-// CHECK-LABEL: func @csc
-// CHECK:      %[[ENTRIES:.*]] = memref.dim %arg3
-// CHECK:      fuse.map [%[[ENTRIES]]] {
-// CHECK-NEXT: ^bb0(%[[POSITION:.*]]: index):
-// CHECK:        %[[MINOR:.*]] = memref.load %arg3[%[[POSITION]]]
-// CHECK:        %[[ROW:.*]] = arith.index_cast %[[MINOR]]
-// CHECK:        %[[COLUMN:.*]]:2 = scf.while ({{.*}} = %arg1)
-// CHECK:          memref.load %arg2
-// CHECK:        memref.store %[[POSITION]], %arg4[%[[ROW]], %[[COLUMN]]#0]
-func.func @csc(%rows: index, %columns: index, %major: memref<?xi32>, %minor: memref<?xi32>, %u: memref<?x?xindex>) {
-  fuse.map [%rows, %columns] over csc(%major, %minor : memref<?xi32>, memref<?xi32>) {
-  ^bb0(%row: index, %column: index, %position: index):
-    memref.store %position, %u[%row, %column] : memref<?x?xindex>
-    fuse.yield
-  }
-  return
-}
-
-// CHECK-LABEL: func @coo
-// CHECK:      %[[ENTRIES:.*]] = memref.dim %arg3
-// CHECK:      fuse.map [%[[ENTRIES]]] {
-// CHECK-NEXT: ^bb0(%[[POSITION:.*]]: index):
-// CHECK-DAG:    %[[MAJOR:.*]] = memref.load %arg2[%[[POSITION]]]
-// CHECK-DAG:    %[[MINOR:.*]] = memref.load %arg3[%[[POSITION]]]
-// CHECK-DAG:    %[[ROW:.*]] = arith.index_cast %[[MAJOR]]
-// CHECK-DAG:    %[[COLUMN:.*]] = arith.index_cast %[[MINOR]]
-// CHECK:        memref.store %[[POSITION]], %arg4[%[[ROW]], %[[COLUMN]]]
-func.func @coo(%rows: index, %columns: index, %major: memref<?xi32>, %minor: memref<?xi32>, %u: memref<?x?xindex>) {
-  fuse.map [%rows, %columns] over coo(%major, %minor : memref<?xi32>, memref<?xi32>) {
-  ^bb0(%row: index, %column: index, %position: index):
-    memref.store %position, %u[%row, %column] : memref<?x?xindex>
+// The second sum cannot share the pass that gives its terms.
+// CHECK-LABEL: func @reduce
+// CHECK:     %[[FIRST:.*]] = fuse.reduce_line
+// CHECK-NOT: fuse.reduce_line
+// CHECK:     scf.for
+// CHECK:       arith.mulf %{{.*}}, %[[FIRST]]
+func.func @reduce(%n: index, %one: f32, %offsets: memref<?xindex>, %y: memref<?xf32>) {
+  fuse.map [%n] {
+  ^bb0(%line: index):
+    %first = fuse.reduce_line %line of %n from %one : f32 {
+    ^bb0(%i: index):
+      %offset = memref.load %offsets[%i] : memref<?xindex>
+      fuse.yield %offset : index
+    } terms {
+    ^bb0(%position: index):
+      fuse.yield %one : f32
+    } combine {
+    ^bb0(%a: f32, %b: f32):
+      %sum = arith.addf %a, %b : f32
+      fuse.yield %sum : f32
+    }
+    %second = fuse.reduce_line %line of %n from %one : f32 {
+    ^bb0(%i: index):
+      %offset = memref.load %offsets[%i] : memref<?xindex>
+      fuse.yield %offset : index
+    } terms {
+    ^bb0(%position: index):
+      fuse.yield %first : f32
+    } combine {
+    ^bb0(%a: f32, %b: f32):
+      %product = arith.mulf %a, %b : f32
+      fuse.yield %product : f32
+    }
+    memref.store %second, %y[%line] : memref<?xf32>
     fuse.yield
   }
   return
