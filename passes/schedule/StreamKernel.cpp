@@ -12,13 +12,11 @@
 using namespace mlir;
 using namespace ingot;
 
-constexpr int32_t BlockSize = 256;
-/// The terms of a thread, if each takes a word. Wider ones are fewer.
-constexpr int64_t MostTerms = 8;
-/// A block waits for its searches only once, so it takes several pieces, as
-/// long as that leaves enough blocks to end evenly.
-constexpr int64_t MostPieces = 4;
-constexpr int64_t EnoughBlocks = 4096;
+/// Small blocks wait less for their one search, and their last line.
+constexpr int32_t BlockSize = 128;
+/// What a thread has in flight, and the words that those terms may take.
+constexpr int64_t MostTerms = 12;
+constexpr int64_t WordsPerThread = 16;
 
 namespace {
 class StreamKernel final : public LineVariant {
@@ -36,8 +34,8 @@ public:
   Steps emitLaunches(StringRef symbol) override;
 
 private:
-  void findBounds(Val first, Val count);
-  void emitPiece(Val number);
+  void findBounds();
+ void emitPiece();
   bool areTermsStraight();
   void postTerms();
   void sumLines(Val line, ArrayRef<Val> range);
@@ -48,7 +46,7 @@ private:
 
   bool isNarrow;
   int64_t termWords = 0;
-  Val shared, bounds, total, piece;
+  Val shared, piece;
   /// Its last line is the one that it leaves unfinished.
   Val firstLine, lastLine, begin, end;
 };
@@ -65,13 +63,13 @@ Vals StreamKernel::loadRange(Val line) const {
   return {lines.getOffset(line), lines.getOffset(line + 1)};
 }
 
-/// A warp finds each first line of `count` pieces, and of the one after them.
-void StreamKernel::findBounds(Val first, Val count) {
-  bounds = allocateShared(e, BlockSize / WarpSize, e.getI64Type());
-  total = lines.getOffset(lines.getCount());
+/// One warp finds the piece's first line, and another that of the next piece.
+void StreamKernel::findBounds() {
+  Val bounds = allocateShared(e, 2, e.getI64Type());
+  Val total = lines.getOffset(lines.getCount());
   Val warp = getThread(e) >> 5;
-  e.ifThen(warp <= count, [&] {
-    Val item = (first + warp) * pieceSize;
+  e.ifThen(warp < 2, [&] {
+    Val item = (piece + warp) * pieceSize;
     Val line = searchInWarp(lines.getCount(),
                             [&](Val at) { return reaches(at, item); });
     e.ifThen(equal(getThread(e) & (WarpSize - 1), 0), [&] {
@@ -79,6 +77,11 @@ void StreamKernel::findBounds(Val first, Val count) {
                               warp.get());
     });
   });
+  gpu::BarrierOp::create(e);
+  firstLine = e.load(bounds, {e.index(0)}).to(e.getIndexType());
+  lastLine = e.load(bounds, {e.index(1)}).to(e.getIndexType());
+  begin = minimum(piece * pieceSize - firstLine, total);
+  end = minimum((piece + 1) * pieceSize - lastLine, total);
 }
 
 /// Whether they need neither their line nor a branch, and so can be unrolled.
@@ -151,15 +154,8 @@ void StreamKernel::sumLines(Val line, ArrayRef<Val> range) {
   });
 }
 
-/// `number` counts the block's own pieces.
-void StreamKernel::emitPiece(Val number) {
-  // For the bounds at first, and later for the readers of the last piece's
-  // terms.
-  gpu::BarrierOp::create(e);
-  firstLine = e.load(bounds, {number}).to(e.getIndexType());
-  lastLine = e.load(bounds, {number + 1}).to(e.getIndexType());
-  begin = minimum(piece * pieceSize - firstLine, total);
-  end = minimum((piece + 1) * pieceSize - lastLine, total);
+void StreamKernel::emitPiece() {
+  findBounds();
   // Each range is loaded a round ahead of its use.
   Vals range = loadRange(firstLine + getThread(e));
   postTerms();
@@ -178,20 +174,14 @@ Variant::Steps StreamKernel::emitLaunches(StringRef symbol) {
   for (Operation *sum : sums)
     termWords += countWords(sum->getResultTypes());
   cutPieces(BlockSize *
-            std::clamp<int64_t>(2 * MostTerms / termWords, 1, MostTerms));
-  Val perBlock = minimum(pieceCount / EnoughBlocks + 1, MostPieces);
+            std::clamp<int64_t>(WordsPerThread / termWords, 1, MostTerms));
   Operation *streams =
-      emitLaunch(e, symbol, ceilDiv(pieceCount, perBlock), BlockSize, [&] {
+      emitLaunch(e, symbol, pieceCount, BlockSize, [&] {
         shared = allocateShared(
             e, termWords * (pieceSize + pieceSize / WarpSize), e.getI32Type());
-        Val first = getBlock(e) * perBlock;
-        Val count = minimum(pieceCount - first, perBlock);
-        findBounds(first, count);
-        e.forRange(e.index(0), count, [&](Val number) {
-          piece = first + number;
-          emitPiece(number);
-        });
-      });
+        piece = getBlock(e);
+ emitPiece();
+ });
   return {streams, launchJoin(symbol)};
 }
 

@@ -73,7 +73,7 @@ for kind in KINDS:
     same(got["x"], small @ [1.0, 2, 3])
 
 # Lines that span many pieces of every schedule, alone and among others.
-for counts in [[150_000], [0, 2047, 2048, 0, 150_000, *[0] * 9000, 8191, 49, 48, 5]]:
+for counts in [[150_000], [0, 1022, 1024, 0, 150_000, *[0] * 9000, 8191, 49, 48, 5]]:
     columns = np.concatenate([np.arange(count) for count in counts])
     long = sp.csr_array((rng.integers(-3, 4, len(columns)) + 0.0, columns, np.cumsum([0, *counts])))
     x, Y = rng.integers(-3, 4, 150_000) + 0.0, rng.integers(-3, 4, (150_000, 4)) + 0.0
