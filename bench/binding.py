@@ -66,7 +66,14 @@ SIGNATURES: dict[str, list[Any]] = {
     "ingot_array_empty": [POINTER, POINTER],
     "ingot_array_layout": [c.POINTER(Layout), POINTER],
     "ingot_array_download": [POINTER, POINTER, POINTER, c.c_size_t],
-    "ingot_array_download_indices": [POINTER, POINTER, POINTER, c.c_size_t, POINTER, c.c_size_t],
+    "ingot_array_download_indices": [
+        POINTER,
+        POINTER,
+        POINTER,
+        c.c_size_t,
+        POINTER,
+        c.c_size_t,
+    ],
     "ingot_compile_with_flags": [
         POINTER,
         c.c_char_p,
@@ -206,10 +213,18 @@ class Ingot:
         values = np.empty(layout.entries, np.float32)
         offsets = np.empty(layout.shape[0] + 1, np.int64)
         columns = np.empty(layout.entries, np.int64)
-        self.check(self.api.ingot_array_download(array.pointer, values.ctypes.data, values.nbytes))
+        self.check(
+            self.api.ingot_array_download(
+                array.pointer, values.ctypes.data, values.nbytes
+            )
+        )
         self.check(
             self.api.ingot_array_download_indices(
-                array.pointer, offsets.ctypes.data, offsets.size, columns.ctypes.data, columns.size
+                array.pointer,
+                offsets.ctypes.data,
+                offsets.size,
+                columns.ctypes.data,
+                columns.size,
             )
         )
         return scipy.sparse.csr_array((values, columns, offsets), layout.shape[:2])

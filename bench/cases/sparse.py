@@ -28,7 +28,9 @@ class Shared:
         self.host = host
         arrays = host.indptr, host.indices, host.data
         offsets, columns, values = (torch.from_numpy(a).cuda() for a in arrays)
-        self.ingot = bench.ingot.view_sparse("csr", host.shape, offsets, columns, values)
+        self.ingot = bench.ingot.view_sparse(
+            "csr", host.shape, offsets, columns, values
+        )
         self.torch = torch.sparse_csr_tensor(offsets, columns, values, host.shape)
         self.cupy = cupyx.scipy.sparse.csr_matrix(
             tuple(map(cupy.asarray, (values, columns, offsets))), host.shape
@@ -41,9 +43,13 @@ def load(bench: Bench, name: str) -> Handle:
 
 def require_same(bench: Bench, call: CallForNew, expected: sp.csr_array) -> None:
     found = bench.ingot.download_csr(call.make())
-    if not np.array_equal(found.indptr, expected.indptr) or not np.array_equal(found.indices, expected.indices):
+    if not np.array_equal(found.indptr, expected.indptr) or not np.array_equal(
+        found.indices, expected.indices
+    ):
         raise AssertionError("the pattern differs from SciPy's")
-    require_close("values", *map(torch.from_numpy, (found.data, expected.data)), RTOL, 0)
+    require_close(
+        "values", *map(torch.from_numpy, (found.data, expected.data)), RTOL, 0
+    )
 
 
 def compare(call: Call, peers: dict[str, Work], entries: int) -> Result:
@@ -75,7 +81,9 @@ def square_add(bench: Bench, matrix: sp.csr_array) -> Result:
     return compare(call, {"CuPy": lambda: a.cupy.multiply(a.cupy) + b.cupy}, matrix.nnz)
 
 
-def multiply(kernel: str, trailing: tuple[int, ...], bench: Bench, matrix: sp.csr_array) -> Result:
+def multiply(
+    kernel: str, trailing: tuple[int, ...], bench: Bench, matrix: sp.csr_array
+) -> Result:
     a = Shared(bench, matrix)
     x = torch.rand(matrix.shape[1], *trailing, device="cuda")
     y, peer_x = torch.empty_like(x), cupy.asarray(x)
@@ -84,7 +92,9 @@ def multiply(kernel: str, trailing: tuple[int, ...], bench: Bench, matrix: sp.cs
     is_plain = kernel == "multiply"
     expected = (matrix if is_plain else matrix.T) @ x.cpu().numpy()
     require_close("the product", y.cpu(), torch.from_numpy(expected), RTOL, 0)
-    peers: dict[str, Work] = {"CuPy": lambda: (a.cupy if is_plain else a.cupy.T) @ peer_x}
+    peers: dict[str, Work] = {
+        "CuPy": lambda: (a.cupy if is_plain else a.cupy.T) @ peer_x
+    }
     if is_plain:
         peers["PyTorch"] = lambda: a.torch @ x
     return compare(call, peers, matrix.nnz)
@@ -96,7 +106,9 @@ def sample(bench: Bench, matrix: sp.csr_array) -> Result:
     peer = partial(torch.sparse.sampled_addmm, a.torch, x, x.T, beta=0)
     call = CallForNew(bench.ingot, load(bench, "sample"), a.ingot, x)
     values = peer().values().cpu().numpy()
-    require_same(bench, call, sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape))
+    require_same(
+        bench, call, sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+    )
     return compare(call, {"PyTorch": peer}, matrix.nnz)
 
 
@@ -116,7 +128,9 @@ def transpose(bench: Bench, matrix: sp.csr_array) -> Result:
     return compare(call, {"CuPy": a.cupy.tocsc}, matrix.nnz)
 
 
-def on_matrix(work: Callable[[Bench, sp.csr_array], Result], name: str, bench: Bench) -> Result:
+def on_matrix(
+    work: Callable[[Bench, sp.csr_array], Result], name: str, bench: Bench
+) -> Result:
     return work(bench, MATRICES[name]())
 
 

@@ -34,12 +34,13 @@ bool ingot::hasColumns(const FlatMap &map) {
   return !getColumnExtents(map).empty();
 }
 
-LineVariant::LineVariant(const Job &job, unsigned lanes)
+LineVariant::LineVariant(const Job &job, unsigned lanes, bool isMasked)
     : Variant(job),
       hasLineAxis(getColumnExtents(map).size() < map.extents.size()),
       lines(getFirstSum(map).getOffsets(),
             hasLineAxis ? map.extents.front() : e.index(1)),
-      lanes(lanes), columns(e, getColumnExtents(map), lanes) {
+      lanes(lanes), isMasked(isMasked),
+      columns(e, getColumnExtents(map), lanes) {
   for (ReduceLineOp sum : map.getBody().getOps<ReduceLineOp>()) {
     sums.push_back(sum);
     words += countWords(sum.getType()) * lanes;
@@ -82,7 +83,7 @@ LineVariant::Group LineVariant::locate(Val number) const {
   Val positions = columns.getPositions(group);
   return {number, columns.getPoint(group, group.first),
           columns.getPoint(group, positions),
-          lanes > 1 && !machine.hasThreads ? positions < group.length : Val()};
+          isMasked ? positions < group.length : Val()};
 }
 
 Monoid LineVariant::getMonoid() const {

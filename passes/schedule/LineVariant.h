@@ -23,7 +23,8 @@ namespace ingot {
 
 class LineVariant : public Variant {
 protected:
-  LineVariant(const Job &job, unsigned lanes);
+  /// If `isMasked`, the last vector of a line may be cut short.
+  LineVariant(const Job &job, unsigned lanes, bool isMasked = false);
 
   /// A vector of the points that share a line.
   struct Group {
@@ -66,6 +67,7 @@ protected:
   bool hasLineAxis;
   Lines lines;
   unsigned lanes;
+  bool isMasked;
   Sweep columns;
   int64_t pieceSize = 0;
   Val pieceCount;

@@ -20,13 +20,28 @@ constexpr unsigned InterleavedLanes = 4;
 /// Each lane of a vector of results passes through shared memory.
 constexpr unsigned MostLanesDown = 4;
 
+/// Whether masked gathers and scatters would cost a CPU more than vectors save.
+static bool chasesIndices(const FlatMap &map) {
+  int64_t balance = 0;
+  map.getBody().walk([&](Operation *op) {
+    if (isa<memref::LoadOp, memref::StoreOp>(op))
+      balance += isa<fuse::MapOp, fuse::ReduceOp>(op->getParentOp()) ? 0 : 1;
+    else if (op->getNumRegions() == 0 && !isa<arith::SelectOp>(op) &&
+             !op->hasTrait<OpTrait::IsTerminator>())
+      balance -=
+          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ? 1 : 0;
+  });
+  return balance > 0;
+}
+
 /// The lanes to use if the accesses that `isVector` picks become vectors, or 1.
 static unsigned chooseLanes(const Job &job,
                             function_ref<bool(const LinearAccess &)> isVector) {
   if (!canWiden(job.map.getBody()))
     return 1;
   if (!job.machine.hasThreads)
-    return std::max(job.machine.vectorBits / 32, 1U);
+    return chasesIndices(job.map) ? 1
+                                  : std::max(job.machine.vectorBits / 32, 1U);
   // A GPU thread takes several points only to widen its accesses.
   int64_t widest = 0;
   for (const LinearAccess &access : job.map.getAccesses())
@@ -157,12 +172,16 @@ static void addLineVariants(const Job &job, Variants &variants) {
   for (const LinearAccess &access : job.map.getAccesses())
     if (isVectorAccess(job.map, access, PointLayout::Rows))
       widest = std::max(widest, access.elementBytes);
-  // A CPU needs several sums under way, since each waits for the one before.
-  int64_t bytes =
-      job.machine.hasThreads ? GpuVectorBytes : job.machine.vectorBits / 2;
-  if (widest != 0 && canWiden(job.map.getBody()))
+  if (widest != 0 && canWiden(job.map.getBody())) {
+    int64_t bytes =
+        job.machine.hasThreads ? GpuVectorBytes : job.machine.vectorBits / 8;
+    unsigned lanes = bytes / std::max<int64_t>(widest, 4);
+    // A CPU needs several sums under way, since each waits for the one before.
     variants.push_back(
-        makeWalkKernel(job, bytes / std::max<int64_t>(widest, 4)));
+        makeWalkKernel(job, job.machine.hasThreads ? lanes : 4 * lanes));
+    if (!job.machine.hasThreads)
+      variants.push_back(makeWalkKernel(job, lanes, /*isMasked=*/true));
+  }
   variants.push_back(makeWalkKernel(job, 1));
 }
 

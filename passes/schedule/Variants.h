@@ -119,7 +119,8 @@ std::unique_ptr<Variant> makePackedKernel(const Job &job);
 std::unique_ptr<Variant> makeEntryKernel(const Job &job, bool isNarrow);
 /// For one that has a `fuse.reduce_line`.
 std::unique_ptr<Variant> makeStreamKernel(const Job &job, bool isNarrow);
-std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes);
+std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes,
+                                        bool isMasked = false);
 
 /// Null unless the reductions of the map are all products of matrices.
 std::unique_ptr<Variant> makeProductKernel(const Job &job);

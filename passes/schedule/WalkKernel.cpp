@@ -20,7 +20,8 @@ constexpr int64_t CpuPieceSize = 8192;
 namespace {
 class WalkKernel final : public LineVariant {
 public:
-  WalkKernel(const Job &job, unsigned lanes) : LineVariant(job, lanes) {}
+  WalkKernel(const Job &job, unsigned lanes, bool isMasked)
+      : LineVariant(job, lanes, isMasked) {}
 
   Summary summarize() const override;
   Val emitGuard() override;
@@ -36,15 +37,14 @@ private:
 Variant::Summary WalkKernel::summarize() const {
   if (lanes == 1)
     return {"scalar_walk", "any layout", lanes};
-  return {"walk",
-          machine.hasThreads ? "rows are contiguous and aligned"
-                             : "rows are contiguous",
-          lanes};
+  if (isMasked)
+    return {"masked_walk", "rows are contiguous", lanes};
+  return {"walk", "rows are contiguous, and whole vectors", lanes};
 }
 
 Val WalkKernel::emitGuard() {
   Val width = map.extents.back();
-  Val holds = machine.hasThreads ? equal(width % int64_t{lanes}, 0) : width > 1;
+  Val holds = isMasked ? width > 1 : equal(width % int64_t{lanes}, 0);
   for (const LinearAccess &access : map.getAccesses())
     if (isVectorAccess(map, access, PointLayout::Rows))
       holds = access.isVector(*access.adjacentAxis, lanes, machine.hasThreads) &
@@ -112,6 +112,7 @@ Variant::Steps WalkKernel::emitLaunches(StringRef symbol) {
           launchJoin(symbol)};
 }
 
-std::unique_ptr<Variant> ingot::makeWalkKernel(const Job &job, unsigned lanes) {
-  return std::make_unique<WalkKernel>(job, lanes);
+std::unique_ptr<Variant> ingot::makeWalkKernel(const Job &job, unsigned lanes,
+                                               bool isMasked) {
+  return std::make_unique<WalkKernel>(job, lanes, isMasked);
 }

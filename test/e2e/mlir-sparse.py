@@ -22,8 +22,12 @@ def module(format_name, text):
 
 def generic(maps, iterators, operands, body):
     loops = "ijk"[: len(iterators)]
-    listed = ", ".join(f"affine_map<({', '.join(loops)}) -> ({', '.join(m)})>" for m in maps)
-    kinds = ", ".join('"parallel"' if kind == "p" else '"reduction"' for kind in iterators)
+    listed = ", ".join(
+        f"affine_map<({', '.join(loops)}) -> ({', '.join(m)})>" for m in maps
+    )
+    kinds = ", ".join(
+        '"parallel"' if kind == "p" else '"reduction"' for kind in iterators
+    )
     names = ", ".join(f"%e{i}: f64" for i in range(len(maps)))
     return f"""linalg.generic {{indexing_maps = [{listed}], iterator_types = [{kinds}]}}
       {operands} {{ ^bb0({names}): {body}
@@ -69,23 +73,42 @@ x, X = rng.integers(-3, 4, 12) + 0.0, rng.integers(-3, 4, (12, 12)) + 0.0
 for name in MAPS:
     inputs = {"arg0": sp.coo_array(A).asformat(name), "arg1": x, "arg2": X}
     got = run(module(name, PRODUCTS), **inputs)
-    for found, expected in zip(got.values(), [x + A @ x, X + A @ X, X + X @ A, present.sum()], strict=True):
+    for found, expected in zip(
+        got.values(), [x + A @ x, X + A @ X, X + X @ A, present.sum()], strict=True
+    ):
         same(found, expected, name, atol=1e-300)
 
     # Absent times infinity is absent.
     d = np.where(np.arange(12) == 3, np.inf, abs(x) + 1)
-    blend, sampled, dense, sparse = run(module(name, RESULTS), **inputs | {"arg1": d}).values()
+    blend, sampled, dense, sparse = run(
+        module(name, RESULTS), **inputs | {"arg1": d}
+    ).values()
     assert {blend.format, sampled.format, sparse.format} == {name}
-    same_entries(blend, A * np.where(present, d[:, None], 0) + abs(A.T), present | present.T)
+    same_entries(
+        blend, A * np.where(present, d[:, None], 0) + abs(A.T), present | present.T
+    )
     same_entries(sampled, A * (X @ X.T), present, ulps=1)
     same(dense, A * A)
     same_entries(sparse, X, X != 0)
 
 inputs["arg0"] = sp.csr_array(A)
 assert "stream32" in variants(module("csr", PRODUCTS), **inputs)
-LARGEST = generic(["ij", "i"], "pr", "ins(%A : !S) outs(%x : !V)", "%r = arith.maximumf %e0, %e1 : f64")
+LARGEST = generic(
+    ["ij", "i"],
+    "pr",
+    "ins(%A : !S) outs(%x : !V)",
+    "%r = arith.maximumf %e0, %e1 : f64",
+)
 for body, message in [
     (f"%y = {LARGEST} -> !V", "sparse_tensor.convert makes an operand dense"),
-    (f"{EMPTY}\n %y = tensor.extract %A[%n, %n] : !S", "cannot take or give a sparse tensor"),
+    (
+        f"{EMPTY}\n %y = tensor.extract %A[%n, %n] : !S",
+        "cannot take or give a sparse tensor",
+    ),
 ]:
-    fails(module("csr", f"func.func @f(%A: !S, %x: !V) {{ {body}\n return }}"), message, arg0=inputs["arg0"], arg1=x)
+    fails(
+        module("csr", f"func.func @f(%A: !S, %x: !V) {{ {body}\n return }}"),
+        message,
+        arg0=inputs["arg0"],
+        arg1=x,
+    )

@@ -12,7 +12,9 @@ present = rng.random((9, 9)) < 0.3
 G = np.where(present, rng.integers(1, 5, (9, 9)), 0.0)
 W, M = rng.integers(1, 9, (2, 9, 9)) + 0.0
 
-LAZY = "kernel k(inout w, inout m, g) { on pattern(g) { m = 0.5 * m + g; w -= 0.25 * m } }"
+LAZY = (
+    "kernel k(inout w, inout m, g) { on pattern(g) { m = 0.5 * m + g; w -= 0.25 * m } }"
+)
 for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
     g = kind(G)
     got = run(LAZY, w=W, m=M, g=g)
@@ -64,9 +66,23 @@ assert (report["launches"], report["workspace_bytes"]) == (4, 0), report
 same(run(LAZY, w=W, m=M, g=G)["m"], 0.5 * M + G)
 halves = run(LAZY, w=np.float16(W), m=np.float16(M), g=sp.csr_array(np.float32(G)))
 same(halves["m"], np.float16(np.where(present, 0.5 * M + G, M)))
-fails("kernel k(inout w, g) { on pattern(g) { w = 1 } }", "'w' has shape [2, 9], but the pattern has shape [9, 9]", w=W[:2], g=g)
-fails("kernel k(inout b, g) { on pattern(g) { b += 1 } }", "'b' is not a matrix", b=W[0], g=g)
-fails("kernel k(g) { on pattern(g) { on pattern(g) { } } }", "cannot be inside another", g=g)
+fails(
+    "kernel k(inout w, g) { on pattern(g) { w = 1 } }",
+    "'w' has shape [2, 9], but the pattern has shape [9, 9]",
+    w=W[:2],
+    g=g,
+)
+fails(
+    "kernel k(inout b, g) { on pattern(g) { b += 1 } }",
+    "'b' is not a matrix",
+    b=W[0],
+    g=g,
+)
+fails(
+    "kernel k(g) { on pattern(g) { on pattern(g) { } } }",
+    "cannot be inside another",
+    g=g,
+)
 fails("kernel k(g) { on g { } }", "'pattern', as in on pattern(S)", g=g)
 
 # Each rule means with a sparse gradient what it does with a dense one, which optim.py
@@ -75,13 +91,31 @@ RULES = {
     "descent": 0, "momentum": 1, "nesterov": 1, "rmsprop": 1, "rmsprop_centred": 2,
     "rprop": 2, "lion": 1, "adagrad": 1, "adadelta": 2, "amsgrad": 3,
 }  # fmt: skip
-STEPPED = {"adam": 2, "adamw": 2, "radam": 2, "adamax": 2, "oadam": 3, "nadam": 2, "adabelief": 2}
+STEPPED = {
+    "adam": 2,
+    "adamw": 2,
+    "radam": 2,
+    "adamax": 2,
+    "oadam": 3,
+    "nadam": 2,
+    "adabelief": 2,
+}
 for number, (rule, states) in enumerate((RULES | STEPPED).items()):
-    names = {way: [f"{way}{i}" for i in range(states + 1)] for way in ("full", "eager", "lazy")}
+    names = {
+        way: [f"{way}{i}" for i in range(states + 1)]
+        for way in ("full", "eager", "lazy")
+    }
     step = ", 7" if rule in STEPPED else ""
-    calls = [f"optim.{rule}({', '.join(own)}, {gradient}{step})" for own, gradient in zip(names.values(), ["dense(g)", "g", "g"], strict=True)]
+    calls = [
+        f"optim.{rule}({', '.join(own)}, {gradient}{step})"
+        for own, gradient in zip(names.values(), ["dense(g)", "g", "g"], strict=True)
+    ]
     starts = [W, *(rng.uniform(0.5, 0.9, (9, 9)) / (i + 1) for i in range(states))]
-    inputs = {name: start for own in names.values() for name, start in zip(own, starts, strict=True)}
+    inputs = {
+        name: start
+        for own in names.values()
+        for name, start in zip(own, starts, strict=True)
+    }
     got = run(
         f"""import optim
         kernel k(g, {", ".join(f"inout {name}" for name in inputs)}) {{

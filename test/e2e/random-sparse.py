@@ -46,7 +46,9 @@ for seed in range(*map(int, sys.argv[1:] or [40 if DEVICE == "cuda" else 8])):
                 f"X @ X.T - {a.text}": X @ X.T - a.value,
             }
         cases |= rng.sample(list(options.items()), 3)
-        cases[rng.choice(["{}", "{}", "csr({})", "csc({})", "coo({})"]).format(a.text)] = a
+        cases[
+            rng.choice(["{}", "{}", "csr({})", "csc({})", "coo({})"]).format(a.text)
+        ] = a
     results = evaluate(list(cases), d=d, X=X, **inputs)
     for (text, expected), got in zip(cases.items(), results, strict=True):
         label = f"seed {seed}: {text}"

@@ -51,10 +51,25 @@ for kind in KINDS:
         )
 
     # The first absent element ties with a stored zero, and a NaN beats both.
-    ties = kind(([-1, 0, -2, -3, 0, np.nan, -1, -1, -1], ([0, 0, 1, 1, 2, 2, 3, 3, 3], [0, 2, 0, 1, 0, 2, 0, 1, 2])), (5, 3))
-    check([f"{f}(A, axis = {axis})" for f in ("argmax", "argmin", "prod") for axis in (0, 1, None)], A=ties)
+    ties = kind(
+        (
+            [-1, 0, -2, -3, 0, np.nan, -1, -1, -1],
+            ([0, 0, 1, 1, 2, 2, 3, 3, 3], [0, 2, 0, 1, 0, 2, 0, 1, 2]),
+        ),
+        (5, 3),
+    )
+    check(
+        [
+            f"{f}(A, axis = {axis})"
+            for f in ("argmax", "argmin", "prod")
+            for axis in (0, 1, None)
+        ],
+        A=ties,
+    )
     check(["argmax(A)", "argmin(-A)"], A=kind([[-1.0, -2], [-3, 0]]))
-    got = evaluate(["stored_max(A, axis = 1)", "stored_min(-A)"], A=kind([[-2.0, 0], [0, 0]]))
+    got = evaluate(
+        ["stored_max(A, axis = 1)", "stored_min(-A)"], A=kind([[-2.0, 0], [0, 0]])
+    )
     same(got[0], [-2, -np.inf])
     same(got[1], 2.0)
 
@@ -75,11 +90,21 @@ for kind in KINDS:
 # Lines that span many pieces of every schedule, alone and among others.
 for counts in [[150_000], [0, 1022, 1024, 0, 150_000, *[0] * 9000, 8191, 49, 48, 5]]:
     columns = np.concatenate([np.arange(count) for count in counts])
-    long = sp.csr_array((rng.integers(-3, 4, len(columns)) + 0.0, columns, np.cumsum([0, *counts])))
+    long = sp.csr_array(
+        (rng.integers(-3, 4, len(columns)) + 0.0, columns, np.cumsum([0, *counts]))
+    )
     x, Y = rng.integers(-3, 4, 150_000) + 0.0, rng.integers(-3, 4, (150_000, 4)) + 0.0
     d = rng.integers(1, 4, len(counts)) + 0.0
-    got = evaluate(["A @ x + d", "(A * d[:, None]) @ x", "A @ Y", "A[:1] @ Y[:, :3]"], A=long, x=x, Y=Y, d=d)
-    for found, expected in zip(got, [long @ x + d, d * (long @ x), long @ Y, (long @ Y)[:1, :3]], strict=True):
+    got = evaluate(
+        ["A @ x + d", "(A * d[:, None]) @ x", "A @ Y", "A[:1] @ Y[:, :3]"],
+        A=long,
+        x=x,
+        Y=Y,
+        d=d,
+    )
+    for found, expected in zip(
+        got, [long @ x + d, d * (long @ x), long @ Y, (long @ Y)[:1, :3]], strict=True
+    ):
         same(found, expected, atol=1e-300)
 
 # What comes before and after joins the product, as do other sums of the same rows.

@@ -24,7 +24,9 @@ def split(rows, dtype=float):
 
 
 def expect(cases, /, **inputs):
-    for (text, rows), got in zip(cases.items(), evaluate(list(cases), **inputs), strict=True):
+    for (text, rows), got in zip(
+        cases.items(), evaluate(list(cases), **inputs), strict=True
+    ):
         same_entries(got, *split(rows), text)
 
 
@@ -58,7 +60,11 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
             "A * x": [[2, _, 8], [_, 9, 16], [_, 15, 24]],
             "0.5 * B": [[_, 0.5, _], [_, _, 1], [_, _, _]],
             "A + B.T": [[1, _, 2], [1, 3, 4], [_, 7, 6]],
-            "A / sum(A, axis = 1, keepdims = true) * [3, 7, 11][:, None]": [[1, _, 2], [_, 3, 4], [_, 5, 6]],
+            "A / sum(A, axis = 1, keepdims = true) * [3, 7, 11][:, None]": [
+                [1, _, 2],
+                [_, 3, 4],
+                [_, 5, 6],
+            ],
             "A[[2, -3, 2]]": [[_, 5, 6], [1, _, 2], [_, 5, 6]],
             "A[1:, ::-1]": [[4, 3, _], [6, 5, _]],
             "topk(A, 1)": [[_, _, 2], [_, _, 4], [_, _, 6]],
@@ -99,16 +105,26 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
     assert waits("kernel k(A, B, out C) { C = A + B }", A=A, B=A)
 
 # Many words of slots, hubs, empty runs, both index widths, and each kind of element.
-for dtype, kinds in [(np.float32, "csr csr csr"), (np.int32, "coo coo coo"), (bool, "csc csr coo")]:
+for dtype, kinds in [
+    (np.float32, "csr csr csr"),
+    (np.int32, "coo coo coo"),
+    (bool, "csc csr coo"),
+]:
     density = rng.choice([0, 0.002, 0.05, 1], (3, 300, 1), p=[0.6, 0.2, 0.19, 0.01])
     present = rng.random((3, 300, 1500)) < density
     values = (rng.integers(1, 9, present.shape) * present).astype(dtype)
-    A, B, C = (sp.coo_array(v).asformat(k) for v, k in zip(values, kinds.split(), strict=True))
-    wide = sp.coo_array((B.tocoo().data, np.int64(B.tocoo().coords)), B.shape).asformat(B.format)
+    A, B, C = (
+        sp.coo_array(v).asformat(k) for v, k in zip(values, kinds.split(), strict=True)
+    )
+    wide = sp.coo_array((B.tocoo().data, np.int64(B.tocoo().coords)), B.shape).asformat(
+        B.format
+    )
     texts = ["A + B + C", "A * B + C", "csc(A)", "coo(C.T)"]
     got = evaluate(texts, A=A, B=wide, C=C)
     same_entries(got[0], values.sum(0, dtype), present.any(0))
-    same_entries(got[1], values[0] * values[1] + values[2], present[0] & present[1] | present[2])
+    same_entries(
+        got[1], values[0] * values[1] + values[2], present[0] & present[1] | present[2]
+    )
     same_entries(got[2], values[0], present[0])
     same_entries(got[3], values[2].T, present[2].T)
     assert [matrix.format for matrix in got] == [A.format, A.format, "csc", "coo"]
@@ -116,36 +132,59 @@ for dtype, kinds in [(np.float32, "csr csr csr"), (np.int32, "coo coo coo"), (bo
 assert "to convert it to be by rows" in ingot(
     "explain", "kernel k(A, B, out C) { C = A + B }", A=A.tocsr(), B=A
 )
-got = run("kernel k(A, out C: coo<f32>[R, N]) { C = 2 * A }", A=make(sp.csc_array, [[_, 1], [2, _]]))["C"]
+got = run(
+    "kernel k(A, out C: coo<f32>[R, N]) { C = 2 * A }",
+    A=make(sp.csc_array, [[_, 1], [2, _]]),
+)["C"]
 assert got.format == "coo"
 same_entries(got, *split([[_, 2], [4, _]], np.float32))
 
 # Nothing grows with the shape of a COO matrix.
-A, B = (sp.coo_array(([1.0, 2], ([5, 2**40], [at, 7])), (2**41, 2**41)) for at in (1, 2**39))
+A, B = (
+    sp.coo_array(([1.0, 2], ([5, 2**40], [at, 7])), (2**41, 2**41)) for at in (1, 2**39)
+)
 (got,) = evaluate(["A + B.T.T + A.T"], A=A, B=B)
 same(np.array(got.coords), np.array([[1, 5, 5, 7, 2**40], [5, 1, 2**39, 2**40, 7]]))
 same(got.data, [1.0, 1, 1, 2, 4])
 
 # Triplets, in any order, with one that repeats many times.
-expect({"coo([0, 0], 0, [1.0, 2], [1, 1])^2": [[9]], "csr(0, 1, f64(arange(5)), [1, 3])": [[_, 10, _]]})
+expect(
+    {
+        "coo([0, 0], 0, [1.0, 2], [1, 1])^2": [[9]],
+        "csr(0, 1, f64(arange(5)), [1, 3])": [[_, 10, _]],
+    }
+)
 rows, columns = rng.integers(0, [[700], [300]], (2, 20_000), np.int32)
 rows[::2], columns[::2] = 3, 4
 weights = rng.integers(-3, 4, 20_000) + 0.0
 triplets = {"r": rows, "c": columns, "v": weights}
-got = evaluate(["S", "i", "j", "cumsum(2 * w)"], "", "let S = coo(r, c, v, [700, 300]); let (i, j, w) = entries(csc(S))", **triplets)
+got = evaluate(
+    ["S", "i", "j", "cumsum(2 * w)"],
+    "",
+    "let S = coo(r, c, v, [700, 300]); let (i, j, w) = entries(csc(S))",
+    **triplets,
+)
 counts = sp.coo_array((weights * 0 + 1, (rows, columns)), (700, 300)).toarray()
 sums = sp.coo_array((weights, (rows, columns)), (700, 300)).toarray()
 same_entries(got[0], sums, counts)
 same(np.array(got[1:3]), np.array(counts.nonzero()))
 same(got[3], np.cumsum(2 * sums[counts > 0]))
-fails("kernel k(out S) { S = coo([0, 2], [1, 1], 1, [2, 3]) }", "triplet 1, at row 2 and column 1, is outside the 2 x 3 matrix")
+fails(
+    "kernel k(out S) { S = coo([0, 2], [1, 1], 1, [2, 3]) }",
+    "triplet 1, at row 2 and column 1, is outside the 2 x 3 matrix",
+)
 
 # NaN is best, the lower column wins a tie, and absent entries do not compete.
 A = make(sp.csr_array, [[-1, NAN, _, INF], [-0.0, _, 0.0, -2], [_, _, -5, _], [_] * 4])
 best = [[1, 3], [0, 2], [2, -1], [-1, -1]]
 for got in evaluate(["argtopk(A, 2)", "argtopk(f32(A), 2)"], A=A):
     same(got, np.array(best))
-same(evaluate(["argtopk(A, 3)"], A=sp.csr_array(np.int32([[-7, 0, 2**31 - 1, -(2**31)]])))[0], np.array([[2, 0, 3]]))
+same(
+    evaluate(
+        ["argtopk(A, 3)"], A=sp.csr_array(np.int32([[-7, 0, 2**31 - 1, -(2**31)]]))
+    )[0],
+    np.array([[2, 0, 3]]),
+)
 
 # Sampled products and an edge softmax. Nothing of N x N elements would fit.
 N = 20_000
@@ -174,17 +213,36 @@ for body in [
     "y = coo([j[k] + j[i[k]] for k in 0..4], j, x, [4, 4]) @ x",
     "y = csc(pattern(A) * [x[i[a]] + b for a in 0..4, b in 0..4]).T @ x",
 ]:
-    fails(f"kernel k(A, x, i, j, out y) {{ {body} }}", "index 9 is out of range", A=COO, x=np.ones(4), i=np.array([0, 9, 1, 2]), j=np.zeros(4, int))
+    fails(
+        f"kernel k(A, x, i, j, out y) {{ {body} }}",
+        "index 9 is out of range",
+        A=COO,
+        x=np.ones(4),
+        i=np.array([0, 9, 1, 2]),
+        j=np.zeros(4, int),
+    )
 
 for source, message in [
-    ("inout A) { A = 2 * cos(A) }", "this 'cos' is not 0 wherever its operand is absent"),
-    ("A, out C: csr<f64>[R, N]) { C = A + 1 }", "put the statement in on pattern(S) { }"),
+    (
+        "inout A) { A = 2 * cos(A) }",
+        "this 'cos' is not 0 wherever its operand is absent",
+    ),
+    (
+        "A, out C: csr<f64>[R, N]) { C = A + 1 }",
+        "put the statement in on pattern(S) { }",
+    ),
     ("inout A) { A = A[1:] }", "cannot store shape [3, 4] in 'A', of shape [4, 4]"),
     ("inout A) { A[0] = 1 }", "a part of a sparse matrix cannot be assigned to"),
     ("A, out C) { C = A[0] }", "S[i:i + 1] takes one row"),
     ("A, out C) { C = A[[4]] }", "index 4 is out of range"),
     ("A, out C) { C = topk(A, -1) }", "k cannot be -1"),
-    ("A, out C) { C = A; for i in 0..2 { C += C.T } }", "the pattern of 'C' must be the same"),
-    ("A, out y) { y = [sum(csc(A * i)) for i in 0..2] }", "a thread cannot make a sparse matrix"),
+    (
+        "A, out C) { C = A; for i in 0..2 { C += C.T } }",
+        "the pattern of 'C' must be the same",
+    ),
+    (
+        "A, out y) { y = [sum(csc(A * i)) for i in 0..2] }",
+        "a thread cannot make a sparse matrix",
+    ),
 ]:
     fails(f"kernel k({source}", message, A=A)

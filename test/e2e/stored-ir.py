@@ -16,6 +16,7 @@ rng = np.random.default_rng(6)
 
 def check(name, types, launches=1, /, **inputs):
     source = EXAMPLES / f"{name}.ing"
+    source = source if source.exists() else VERSION_1.parent / source.name
     options = [word for text in types for word in ("--type", text)]
     STORED.write_text(ingot("compile", source, "--emit", "ir", *options))
     assert ingot("compile", STORED, "--emit", "ir") == STORED.read_text()
@@ -24,7 +25,10 @@ def check(name, types, launches=1, /, **inputs):
         got = run(path, **inputs)
         assert launches in (None, got.launches) and got.keys() == expected.keys()
         for key in expected:
-            same(got[key], expected[key], f"{key} from {path}", ulps=4)
+            found, wanted = (
+                x.toarray() if sp.issparse(x) else x for x in (got[key], expected[key])
+            )
+            same(found, wanted, f"{key} from {path}", ulps=4)
 
 
 w, m, v, g = (rng.random(100, np.float32) + 1 for _ in range(4))
@@ -40,6 +44,9 @@ check("conjugate_gradients", ["A=f64[N, N]", "b=f64[N]"], None, A=A, b=A[0] + 1)
 
 links = sp.csr_array(rng.random((9, 9)) < 0.3)
 check("pagerank", ["links=csr<bool>[N, N]"], None, links=links)
+check(
+    "sparse-ops", [], None, A=links * 1.5, U=rng.random((9, 9)), F=links.tocsc() * 2.0
+)
 check("firing_rate", [], 2, current=np.array([0.0, 9]))
 check("doses", [], None, strength=np.array([200.0, 400]), patients=30)
 
