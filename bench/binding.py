@@ -5,7 +5,10 @@ Arrays are views of PyTorch tensors, so Ingot and its peers work on the same mem
 
 import ctypes as c
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,8 +19,8 @@ MAX_RANK = 8
 FORMATS = {"dense": 1, "csr": 2, "csc": 3, "coo": 4}
 DTYPES = {torch.int32: 3, torch.int64: 4, torch.float32: 7, torch.float64: 8}
 VALUE_ARRAY, VALUE_INT, VALUE_FLOAT = 1, 3, 4
-COUNTER_LAUNCHES = 0
-FAST_MATH = 2
+COUNTER_LAUNCHES, COUNTER_BYTES_IN_USE = 0, 2
+DETERMINISTIC, FAST_MATH = 1, 2
 
 
 class Layout(c.Structure):
@@ -60,6 +63,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "ingot_device_release": [None, POINTER],
     "ingot_device_description": [c.c_char_p, POINTER],
     "ingot_device_wait": [POINTER, POINTER],
+    "ingot_device_set_memory_limit": [None, POINTER, c.c_uint64],
     "ingot_device_counter": [c.c_uint64, POINTER, c.c_int],
     "ingot_array_view": [POINTER, POINTER, POINTER],
     "ingot_array_release": [None, POINTER],
@@ -149,6 +153,17 @@ class Ingot:
     def launches(self) -> int:
         return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_LAUNCHES))
 
+    def bytes_in_use(self) -> int:
+        return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_BYTES_IN_USE))
+
+    @contextmanager
+    def memory_limit(self, size: int) -> Iterator[None]:
+        self.api.ingot_device_set_memory_limit(self.device.pointer, size)
+        try:
+            yield
+        finally:
+            self.api.ingot_device_set_memory_limit(self.device.pointer, 2**63 - 1)
+
     def wait(self) -> None:
         self.check(self.api.ingot_device_wait(self.device.pointer))
 
@@ -206,6 +221,22 @@ class Ingot:
 
     def empty(self) -> Handle:
         return self._create("array", self.api.ingot_array_empty)
+
+    def borrow_csr(self, array: Handle) -> tuple[torch.Tensor, ...]:
+        """Waits, and views the offsets, columns and values of a matrix of f32."""
+        self.wait()
+        layout = self.api.ingot_array_layout(array.pointer).contents
+        names = {DTYPES[torch.int32]: "<i4", DTYPES[torch.int64]: "<i8"}
+
+        def borrow(data: int, size: int, typestr: str) -> torch.Tensor:
+            interface = {"shape": (size,), "typestr": typestr, "data": (data, False), "version": 2}
+            return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface, owner=array), device="cuda")
+
+        return (
+            borrow(layout.major, layout.shape[0] + 1, names[layout.major_dtype]),
+            borrow(layout.minor, layout.entries, names[layout.minor_dtype]),
+            borrow(layout.data, layout.entries, "<f4"),
+        )
 
     def download_csr(self, array: Handle) -> scipy.sparse.csr_array:
         """Of a matrix of f32."""

@@ -56,6 +56,20 @@ def make_rmat() -> sp.csr_array:
     return from_edges(rows, columns, (1 << levels, 1 << levels))
 
 
+@cache
+def make_topics(skew: float) -> sp.csr_array:
+    """Papers by fields, with the shape and the entry count of ogbn-mag's matrix.
+
+    The size of a field falls as its rank to the power `skew`.
+    """
+    random, shape, entries = np.random.default_rng(5), (736_389, 59_965), 7_505_078
+    shares = np.arange(1.0, shape[1] + 1) ** -skew
+    draws = entries * 5 // 4
+    fields = random.permutation(shape[1])[random.choice(shape[1], draws, p=shares / shares.sum())]
+    places = np.unique(random.integers(0, shape[0], draws) * shape[1] + fields)
+    return from_edges(*np.divmod(random.permutation(places)[:entries], shape[1]), shape)
+
+
 MATRICES: dict[str, Callable[[], sp.csr_array]] = {
     "grid2d": cache(make_grid2d),
     "grid3d": cache(make_grid3d),

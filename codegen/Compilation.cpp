@@ -108,9 +108,12 @@ LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> variants) {
   addVariantPasses(passes, target, session.options);
   for (gpu::GPUModuleOp variant : variants) {
     verifyStep(variant);
-    OwningOpRef<gpu::GPUModuleOp> copy = variant.clone();
-    runPasses(passes, *copy);
-    for (Operation &symbol : llvm::make_early_inc_range(*copy->getBody()))
+    // Some verifiers look for a data layout in a module around their op.
+    OwningOpRef<ModuleOp> holder = ModuleOp::create(module->getLoc());
+    gpu::GPUModuleOp copy = variant.clone();
+    holder->push_back(copy);
+    runPasses(passes, copy);
+    for (Operation &symbol : llvm::make_early_inc_range(*copy.getBody()))
       // Only declarations of library functions recur.
       if (!symbols.lookup(SymbolTable::getSymbolName(&symbol))) {
         symbol.remove();

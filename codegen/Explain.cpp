@@ -51,6 +51,8 @@ struct Report {
   std::optional<int64_t> workspaceBytes;
   /// What multiplies large matrices, if the kernel may have to.
   std::string products;
+  /// Those that avoided a product of sparse matrices.
+  std::vector<std::string> rewrites;
   int64_t libraryCalls = 0;
   /// Where the host waits for a value from the device.
   std::set<unsigned> waitLines;
@@ -180,6 +182,10 @@ static Report makeReport(Compilation &compilation,
       report.launches.push_back(describe(map, compilation.getParameters()));
       report.hasHostLoop |=
           static_cast<bool>(map->getParentOfType<LoopLikeOpInterface>());
+    } else if (auto rewrites =
+                   op->getAttrOfType<ArrayAttr>(fuse::RewritesAttr)) {
+      for (StringRef rewrite : rewrites.getAsValueRange<StringAttr>())
+        report.rewrites.push_back(rewrite.str());
     } else if (isa<host::WorkspaceOp, host::LateWorkspaceOp>(op)) {
       report.workspaceBytes.reset();
     }
@@ -273,6 +279,8 @@ static std::string printJson(const Report &report) {
                    {"details", std::move(details)}};
   if (!report.waitLines.empty())
     top["waits_at_lines"] = json::Array(report.waitLines);
+  if (!report.rewrites.empty())
+    top["rewrites"] = report.rewrites;
   if (report.isCutShort)
     top["more_launches_may_follow"] = true;
   if (!report.products.empty()) {
@@ -317,6 +325,8 @@ static std::string printProse(const Report &report) {
     out << "that counts only the launches that the arguments alone decide\n";
   else if (report.hasHostLoop)
     out << "some launches are in a loop on the host\n";
+  for (StringRef rewrite : report.rewrites)
+    out << "it computes " << rewrite << '\n';
   for (unsigned line : report.waitLines)
     out << "the call waits for a value from the device at line " << line
         << ", so a graph cannot capture it\n";

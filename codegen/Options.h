@@ -11,6 +11,7 @@ struct Options {
   bool isFastMath = false;
   bool isUnchecked = false;
   bool reportsProgress = false;
+  bool keepsAssociation = false;
 };
 
 } // namespace ingot::codegen

@@ -20,8 +20,8 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
   case Stage::Fused:
     onKernels(createExpandSolve({options.reportsProgress}));
     onKernels(createDeferChecks());
-    onKernels(
-        createConvertToMaps({options.isDeterministic, options.isUnchecked}));
+    onKernels(createConvertToMaps({options.isDeterministic, options.isUnchecked,
+                                   options.keepsAssociation}));
     onKernels(createUnifySizes());
     onKernels(createFuse());
     return;

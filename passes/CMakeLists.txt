@@ -49,8 +49,13 @@ ingot_add_mlir_library(IngotPasses
     memory/PlanMemory.cpp
     memory/Serialize.cpp
     schedule/Accesses.cpp
+    schedule/AddInCache.cpp
+    schedule/BinnedKernel.cpp
+    schedule/BitmapAccumulator.cpp
+    schedule/Crew.cpp
     schedule/EntryKernel.cpp
     schedule/Gemm.cpp
+    schedule/HashAccumulator.cpp
     schedule/HistogramKernel.cpp
     schedule/LineVariant.cpp
     schedule/Lines.cpp
@@ -58,6 +63,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/Outline.cpp
     schedule/PointKernel.cpp
     schedule/ProductKernel.cpp
+    schedule/ProductRow.cpp
     schedule/ProveChecks.cpp
     schedule/ReduceKernel.cpp
     schedule/Refill.cpp
@@ -65,6 +71,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/ResidentKernel.cpp
     schedule/RowLoops.cpp
     schedule/RowPlan.cpp
+    schedule/RowTerms.cpp
     schedule/RowVariant.cpp
     schedule/ScanKernel.cpp
     schedule/Schedule.cpp
@@ -91,9 +98,11 @@ ingot_add_mlir_library(IngotPasses
     solve/StepControl.cpp
     solve/Timetable.cpp
     solve/Trajectory.cpp
+    sparse/AvoidProduct.cpp
     sparse/Construct.cpp
     sparse/Lowering.cpp
     sparse/Merge.cpp
+    sparse/Product.cpp
     sparse/ReduceEntries.cpp
     sparse/Slots.cpp
     sparse/Sort.cpp

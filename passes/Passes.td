@@ -63,7 +63,9 @@ def ConvertToMaps : Pass<"ingot-convert-to-maps", "::mlir::func::FuncOp"> {
     Option<"isDeterministic", "deterministic", "bool", "false",
            "Have scatters give the same bits on every run">,
     Option<"isUnchecked", "unchecked", "bool", "false",
-           "Leave out the checks that device code would make">
+           "Leave out the checks that device code would make">,
+    Option<"keepsAssociation", "no-reassociate", "bool", "false",
+           "Compute products of sparse matrices as they are written">
   ];
   let dependentDialects = ScalarDialects # ["::ingot::fuse::FuseDialect"];
 }

@@ -114,6 +114,11 @@ void *ingotRtWorkspace(Call *call, int64_t bytes);
 /// It lasts until the next request with the same `number`.
 void *ingotRtLateWorkspace(Call *call, int32_t number, int64_t bytes);
 
+/// Fails with INGOT_ERROR_OUT_OF_MEMORY, and advice, if the device has no room
+/// for a product of `entries`, or with `isBound` of at least that many.
+bool ingotRtReserve(Call *call, int64_t entries, int64_t entryBytes,
+                    bool isBound);
+
 /// Memory in which the launches of one reduction pass on their partial results.
 /// It lasts until the next such request. Null on failure only.
 void *ingotRtPartials(Call *call, int64_t bytes);

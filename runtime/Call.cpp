@@ -267,6 +267,11 @@ void *ingotRtLateWorkspace(Call *call, int32_t number, int64_t bytes) {
   return memory;
 }
 
+bool ingotRtReserve(Call *call, int64_t entries, int64_t entryBytes,
+                    bool isBound) {
+  return call->shield([&] { call->reserve(entries, entryBytes, isBound); });
+}
+
 void *ingotRtPartials(Call *call, int64_t bytes) {
   void *memory = nullptr;
   call->shield([&] { memory = call->getPartials(bytes); });

@@ -35,7 +35,14 @@ int64_t Device::estimateFreeBytes() {
   scratch.trim();
   uint64_t limit = memoryLimit;
   uint64_t inUse = std::min(getCounter(INGOT_COUNTER_BYTES_IN_USE), limit);
-  return static_cast<int64_t>(std::min(limit - inUse, measureFreeBytes()));
+  uint64_t free = measureFreeBytes();
+  capacity = free + inUse;
+  return static_cast<int64_t>(std::min(limit - inUse, free));
+}
+
+bool Device::isLikelyToFit(int64_t bytes) const {
+  return getCounter(INGOT_COUNTER_BYTES_IN_USE) + bytes <=
+         std::min<uint64_t>(capacity, memoryLimit);
 }
 
 void *Device::acquireRecord() {

@@ -87,6 +87,8 @@ public:
   /// About how much could be allocated now. Frees idle scratch memory to find
   /// out, and may wait.
   int64_t estimateFreeBytes();
+  /// Goes by the last such estimate, and so costs nothing.
+  bool isLikelyToFit(int64_t bytes) const;
 
   /// Memory for the work enqueued on `stream` from now on. Never null.
   void *allocate(int64_t bytes, Stream stream);
@@ -170,6 +172,9 @@ private:
   std::string name;
   std::string description;
   std::atomic<uint64_t> memoryLimit = std::numeric_limits<uint64_t>::max();
+  /// What was free or in use at the last estimate. Until then, what any device
+  /// has.
+  std::atomic<uint64_t> capacity = uint64_t{256} << 20;
   std::array<std::atomic<uint64_t>, INGOT_COUNTER_COMPILE_NANOSECONDS + 1>
       counters = {};
   ScratchPool scratch;

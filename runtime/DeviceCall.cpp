@@ -226,6 +226,23 @@ void *DeviceCall::getTally() {
   return tally;
 }
 
+void DeviceCall::reserve(int64_t entries, int64_t entryBytes, bool isBound) {
+  int64_t bytes =
+      std::min(entries, std::numeric_limits<int64_t>::max() / entryBytes) *
+      entryBytes;
+  if (device.isLikelyToFit(bytes))
+    return;
+  if (int64_t room = device.estimateFreeBytes(); bytes > room)
+    fail(INGOT_ERROR_OUT_OF_MEMORY, "a product of sparse matrices in '",
+         kernel.name, "' has ", isBound ? "at least " : "", entries,
+         " entries, which take ", formatBytes(bytes), ", but ",
+         device.getName(), " has ", formatBytes(room),
+         " free. These never store the whole of P = A @ B: "
+         "topk(P, k), keep(P, condition), tril(P), M * P, P @ X, offdiag(P) @ "
+         "X, diag(P), nnz(P), sum(P) and D += P. "
+         "A[a:b] @ B gives some of its rows");
+}
+
 void DeviceCall::checkCanWait() {
   if (device.isCapturing(stream))
     fail(INGOT_ERROR_USAGE, "'", kernel.name,

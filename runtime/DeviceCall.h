@@ -61,6 +61,7 @@ private:
                        int part) override;
   void *getFaults(std::span<const FaultMessage> messages) override;
   void *getTally() override;
+  void reserve(int64_t entries, int64_t entryBytes, bool isBound) override;
   bool isForGpu() const override {
     return device.getKind() == DeviceKind::Cuda;
   }

@@ -254,7 +254,8 @@ void PhasedCall::runWhole(const Phase &phase) {
   const std::vector<Parameter> &parameters = getKernel(phase).parameters;
   std::string reason = "the temporaries of " + phase.whyWhole + " must fit";
   Operands operands(device, phase);
-  explainingLack(phase, reason, [&] { provideInputs(phase, operands); });
+  explainingLack(phase, "the inputs of " + phase.whyWhole + " must fit",
+                 [&] { provideInputs(phase, operands); });
   std::vector<std::pair<size_t, ingot_layout>> outputs =
       operands.plan().outputs;
   for (const auto &[index, layout] : outputs) {

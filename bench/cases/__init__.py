@@ -13,6 +13,7 @@ from . import (
     first_call,
     first_solve,
     patterns,
+    products,
     sparse,
 )
 
@@ -24,6 +25,7 @@ DEFAULT_CASES: dict[str, Case] = (
     | first_call.CASES
     | descend.CASES
     | sparse.CASES
+    | products.CASES
     | ensembles.CASES
     | first_solve.CASES
 )

@@ -38,14 +38,16 @@ getArguments(const ingot_kernel *kernel, const ingot_argument *arguments,
 
 static codegen::Options toOptions(uint32_t flags) {
   constexpr uint32_t Known = INGOT_DETERMINISTIC | INGOT_FAST_MATH |
-                             INGOT_UNCHECKED | INGOT_REPORT_PROGRESS;
+                             INGOT_UNCHECKED | INGOT_REPORT_PROGRESS |
+                             INGOT_NO_REASSOCIATE;
   if (uint32_t unknown = flags & ~Known)
     rt::fail(INGOT_ERROR_USAGE, "unknown compile flags 0x",
              llvm::utohexstr(unknown));
   return {.isDeterministic = (flags & INGOT_DETERMINISTIC) != 0,
           .isFastMath = (flags & INGOT_FAST_MATH) != 0,
           .isUnchecked = (flags & INGOT_UNCHECKED) != 0,
-          .reportsProgress = (flags & INGOT_REPORT_PROGRESS) != 0};
+          .reportsProgress = (flags & INGOT_REPORT_PROGRESS) != 0,
+          .keepsAssociation = (flags & INGOT_NO_REASSOCIATE) != 0};
 }
 
 ingot_error *ingot_compile(const char *source, size_t size,

@@ -89,6 +89,7 @@ HostJit::HostJit()
   define("ingotRtWorkspace", rt::ingotRtWorkspace);
   define("ingotRtBindPart", rt::ingotRtBindPart);
   define("ingotRtLateWorkspace", rt::ingotRtLateWorkspace);
+  define("ingotRtReserve", rt::ingotRtReserve);
   define("ingotRtPartials", rt::ingotRtPartials);
   define("ingotRtLaunch", rt::ingotRtLaunch);
   define("ingotRtFail", rt::ingotRtFail);

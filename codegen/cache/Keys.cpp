@@ -48,10 +48,11 @@ Record codegen::beginKey(const frontend::Source &source,
                          const frontend::ast::Module *tree, Target target,
                          Options options) {
   // A new option does not compile until it is part of the key.
-  auto [isDeterministic, isFastMath, isUnchecked, reportsProgress] = options;
+  auto [isDeterministic, isFastMath, isUnchecked, reportsProgress,
+        keepsAssociation] = options;
   Record key;
   key.add(getBuildId(), describeProcessor(), target.getName(), isDeterministic,
-          isFastMath, isUnchecked, reportsProgress);
+          isFastMath, isUnchecked, reportsProgress, keepsAssociation);
   DenseMap<const frontend::ast::Module *, int64_t> numbers;
   addFiles(key, source, source, tree, numbers);
   return key;

@@ -238,7 +238,11 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
     module.walk([&](LLVM::LoadOp load) { align(load, load.getType()); });
     module.walk(
         [&](LLVM::StoreOp store) { align(store, store.getValue().getType()); });
-    // Nothing reads what an atomic wrote until its launch has ended.
+    module.walk([](LLVM::AtomicCmpXchgOp exchange) {
+      exchange.setSuccessOrdering(LLVM::AtomicOrdering::monotonic);
+    });
+    // Nothing reads what an atomic wrote until a barrier, or the end of its
+    // launch.
     module.walk([&](LLVM::AtomicRMWOp atomic) {
       atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
       if (isForGpu)

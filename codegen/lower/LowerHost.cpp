@@ -43,6 +43,7 @@ private:
   Value lower(host::WorkspaceOp op);
   Value lower(host::LateWorkspaceOp op);
   Value lower(host::PartialsOp op);
+  Value lower(host::ReserveOp op);
   Value lower(host::FlattenOp op);
   Value lower(host::RequireOp op);
   Value lower(host::FaultsOp op);
@@ -215,6 +216,15 @@ Value HostLowering::lower(host::PartialsOp op) {
   return requestMemory("ingotRtPartials", op.getType(), op.getWords());
 }
 
+Value HostLowering::lower(host::ReserveOp op) {
+  callChecked(
+      "ingotRtReserve",
+      toValues({e(call), toWord(op.getEntries()),
+                e.integer(e.getI64Type(), op.getEntryBytesAttr().getInt()),
+                e(getInt32(op.getAtLeast() ? 1 : 0))}));
+  return {};
+}
+
 Value HostLowering::lower(host::FlattenOp op) {
   int64_t bytes = op.getType().getElementTypeBitWidth() / 8;
   Val start = getAddress(op.getSource()) + toWord(op.getStart()) * bytes;
@@ -342,10 +352,10 @@ void HostLowering::run() {
     TypeSwitch<Operation *>(op)
         .Case<host::ScalarOp, host::SizeOp, host::InputOp, host::OutputOp,
               host::OutputPartOp, host::WorkspaceOp, host::LateWorkspaceOp,
-              host::PartialsOp, host::FlattenOp, host::RequireOp, host::ReadOp,
-              host::FaultsOp, host::TallyOp, host::MessageOp,
-              host::CanMultiplyOp, host::MultiplyOp, gpu::LaunchFuncOp,
-              func::ReturnOp>([&](auto known) {
+              host::PartialsOp, host::ReserveOp, host::FlattenOp,
+              host::RequireOp, host::ReadOp, host::FaultsOp, host::TallyOp,
+              host::MessageOp, host::CanMultiplyOp, host::MultiplyOp,
+              gpu::LaunchFuncOp, func::ReturnOp>([&](auto known) {
           e.setInsertionPoint(op);
           e.setLoc(op->getLoc());
           if (Value result = lower(known))

@@ -90,3 +90,21 @@ static LogicalResult verifyFormat(Operation *op, Format format) {
 LogicalResult CollectOp::verify() { return verifyFormat(*this, Format::Coo); }
 
 LogicalResult TakeRowsOp::verify() { return verifyFormat(*this, Format::Csr); }
+
+LogicalResult SampleOp::verify() {
+  if (std::optional<StringRef> complaint = getComplaint();
+      complaint && (complaint->count("{}") != 2 || complaint->contains('\0') ||
+                    !isSparse(getSource().getType())))
+    return emitOpError(
+        "needs a sparse source, and a complaint with two {} and no NUL");
+  return success();
+}
+
+LogicalResult ProductOp::verify() {
+  if (getKind() == Reduction::Prod || findsPosition(getKind()) ||
+      (getTimes() != Function::Multiply && getTimes() != Function::Add) ||
+      !canMerge(Merge::Add, getType().getElementType()))
+    return emitOpError(
+        "must take sums or extremes of products or sums, of 32 or 64 bits");
+  return verifyFormat(*this, Format::Csr);
+}

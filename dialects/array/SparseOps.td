@@ -113,11 +113,17 @@ def Array_StoreOp : Array_Op<"store", [Pure, AllElementTypesMatch<["source", "re
 
 def Array_SampleOp : Array_Op<"sample", [Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Gives a matrix's element at each entry of a stored one, by place";
-  let description = "Where the source is absent, that is +0.";
-  let arguments = (ins 2DTensorOf<[Array_Scalar]>:$source, Array_StoredMatrix:$matrix);
+  let description = [{
+    Where the source is absent, that is +0. With a `complaint`, an entry of the
+    source that the matrix lacks is a fault, and its row and column stand for the
+    two `{}` of that message.
+  }];
+  let arguments = (ins 2DTensorOf<[Array_Scalar]>:$source, Array_StoredMatrix:$matrix,
+                       OptionalAttr<StrAttr>:$complaint);
   let results = (outs Array_Values:$result);
   let assemblyFormat =
       "$source `at` $matrix attr-dict `:` functional-type(operands, $result)";
+  let hasVerifier = 1;
 }
 
 def Array_RefillOp : Array_Op<"refill", [Pure, TypesMatchWith<
@@ -177,6 +183,29 @@ def Array_TakeRowsOp : Array_Op<"take_rows", [Pure, AllElementTypesMatch<["sourc
   let results = (outs Array_StoredMatrix:$result);
   let assemblyFormat = [{
     $source `` `[` $rows `]` attr-dict `:` functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Array_ProductOp : Array_Op<"product",
+    [Pure, AllElementTypesMatch<["left", "right", "result"]>]> {
+  let summary = "Makes the CSR product of two sparse matrices, over a semiring";
+  let description = [{
+    `times` joins an entry `(i, k)` of the left with one `(k, j)` of the right, and
+    `kind`, which is a sum, a minimum or a maximum, combines those for each
+    `(i, j)`. The result has an entry wherever there is such a pair. Elements have
+    32 or 64 bits. Unless the kernel is deterministic, the order is not fixed.
+
+    ```mlir
+    %paths = array.product min add %a, %a : !csr, !csr to !csr
+    ```
+  }];
+  let arguments = (ins Array_Reduction:$kind, Array_Function:$times,
+                       Array_SparseMatrix:$left, Array_SparseMatrix:$right);
+  let results = (outs Array_StoredMatrix:$result);
+  let assemblyFormat = [{
+    $kind $times $left `,` $right attr-dict
+    `:` type($left) `,` type($right) `to` type($result)
   }];
   let hasVerifier = 1;
 }

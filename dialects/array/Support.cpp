@@ -123,7 +123,7 @@ Value refill(Emitter &e, Value matrix, Value values) {
       matrix, values);
 }
 
-Value sample(Emitter &e, Value source, Value matrix) {
+Value sample(Emitter &e, Value source, Value matrix, StringAttr complaint) {
   // This keeps a matrix that a loop does not change free of copies.
   if (auto refilled = source.getDefiningOp<RefillOp>();
       refilled && getPattern(source) == getPattern(matrix))
@@ -131,7 +131,7 @@ Value sample(Emitter &e, Value source, Value matrix) {
   return SampleOp::create(e,
                           RankedTensorType::get({ShapedType::kDynamic},
                                                 getElementTypeOrSelf(source)),
-                          source, matrix);
+                          source, matrix, complaint);
 }
 
 } // namespace ingot::array

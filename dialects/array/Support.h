@@ -54,7 +54,8 @@ mlir::Value store(Emitter &e, mlir::Value matrix, Format format);
 /// Emits an `array.refill`.
 mlir::Value refill(Emitter &e, mlir::Value matrix, mlir::Value values);
 /// Emits an `array.sample`.
-mlir::Value sample(Emitter &e, mlir::Value source, mlir::Value matrix);
+mlir::Value sample(Emitter &e, mlir::Value source, mlir::Value matrix,
+                   mlir::StringAttr complaint = {});
 
 } // namespace ingot::array
 

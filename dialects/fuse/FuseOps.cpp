@@ -11,6 +11,7 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::fuse;
 
+#include "dialects/fuse/FuseEnums.cpp.inc"
 #include "dialects/fuse/FuseOpsDialect.cpp.inc"
 #define GET_OP_CLASSES
 #include "dialects/fuse/FuseOps.cpp.inc"

@@ -9,6 +9,7 @@
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/SmallBitVector.h"
 
+#include "dialects/fuse/FuseEnums.h.inc"
 #include "dialects/fuse/FuseOpsDialect.h.inc"
 
 #define GET_OP_CLASSES
@@ -30,6 +31,10 @@ Vals emitReduce(
     llvm::function_ref<Vals(llvm::ArrayRef<Val> index)> terms,
     llvm::function_ref<Vals(llvm::ArrayRef<Val>, llvm::ArrayRef<Val>)> combine);
 
+/// Gives `region` a block of `arguments`, which yields what `body` returns.
+void fillRegion(Emitter &e, mlir::Region &region, mlir::TypeRange arguments,
+                llvm::function_ref<Vals(llvm::ArrayRef<Val>)> body);
+
 /// The first position of a line.
 using Offsets = llvm::function_ref<Val(Val line)>;
 
@@ -50,6 +55,9 @@ inline constexpr llvm::StringLiteral RunAttr = "ingot.run";
 /// the finished threads of a warp may sit out, in all, before they get new
 /// points.
 inline constexpr llvm::StringLiteral RefillAttr = "ingot.refill";
+
+/// On a kernel: for `ingot explain`, the rewrites that avoided a product.
+inline constexpr llvm::StringLiteral RewritesAttr = "ingot.rewrites";
 
 /// On a kernel that computes the indices of sparse matrices. Its maps read at
 /// those with no check.

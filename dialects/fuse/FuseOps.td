@@ -4,6 +4,7 @@
 #define INGOT_DIALECTS_FUSE_FUSEOPS_TD
 
 include "dialects/array/ArrayEnums.td"
+include "dialects/fuse/FuseEnums.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/LoopLikeInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -189,6 +190,46 @@ def Fuse_ReduceLineOp : Fuse_LinesOp<"reduce_line", [
   }];
 }
 
+def Fuse_MultiplyRowOp : Fuse_Op<"multiply_row", [
+    RecursiveMemoryEffects, DeclareOpInterfaceMethods<LoopLikeOpInterface>]> {
+  let summary = "Computes a row of a product of sparse matrices, and uses its entries";
+  let description = [{
+    It stands at the top of a map over the rows, alone. The left matrix's row has
+    the positions from `begin` to `end`. For each, `link` yields the positions of a
+    row of the right matrix, and a factor. For each of those, and that factor, `term`
+    yields a column and a value. Columns ascend within a link, and are below
+    `columns`, which is below 2^31. There are `work` terms, in at most `bound` columns.
+
+    The terms of a column are combined by `kind`. `visit` takes each column and its
+    total, and yields whether to keep it, and a *payload*. `take` takes a kept
+    column, its payload and its rank, and may store. By `use`:
+
+    | | `take` gets | The result |
+    |---|---|---|
+    | `count` | Nothing | How many are kept |
+    | `reduce` | Nothing | The payloads, combined by `total` |
+    | `each` | All, with a rank of 0 | 0 |
+    | `in_order` | All, ranked by column | How many it got |
+    | `best` | The `count` best, or if that is above `MostBest` all, in any order | How many it got |
+
+    For `best`, `visit` also yields an integer, which is lower for a better entry.
+    If `repeatable`, every run combines in the same order.
+  }];
+  let arguments = (ins Index:$begin, Index:$end, Index:$work, Index:$bound,
+                       Index:$columns, Index:$count, Array_Reduction:$kind,
+                       Fuse_RowUse:$use, Array_Reduction:$total, UnitAttr:$repeatable);
+  let results = (outs AnyType:$result);
+  let regions = (region SizedRegion<1>:$link, SizedRegion<1>:$term,
+                        SizedRegion<1>:$visit, SizedRegion<1>:$take);
+  let assemblyFormat = [{
+    $kind $begin `to` $end `work` $work `in` $bound `of` $columns $use $total $count
+    `:` type($result) attr-dict-with-keyword
+    $link `term` $term `visit` $visit `take` $take
+  }];
+  let extraClassDeclaration = "static constexpr int64_t MostBest = 128;";
+  let hasRegionVerifier = 1;
+}
+
 def Fuse_ScanOp : Fuse_Op<"scan",
     [Pure, HasParent<"MapOp">, AllTypesMatch<["term", "result"]>]> {
   let summary = "Combines a term of this point with those of the points before";
@@ -226,7 +267,7 @@ def Fuse_PinOp : Fuse_Op<"pin", [AllTypesMatch<["source", "dest", "result"]>]> {
 }
 
 def Fuse_YieldOp : Fuse_Op<"yield", [Pure, Terminator,
-    ParentOneOf<["MapOp", "ReduceOp", "LocateOp", "ReduceLineOp"]>]> {
+    ParentOneOf<["MapOp", "ReduceOp", "LocateOp", "ReduceLineOp", "MultiplyRowOp"]>]> {
   let summary = "Gives the elements of a map's outs, or another region's values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

@@ -6,17 +6,17 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::fuse;
 
-static void fill(Emitter &e, Region &region, TypeRange arguments,
-                 function_ref<Val(ArrayRef<Val>)> body) {
+void fuse::fillRegion(Emitter &e, Region &region, TypeRange arguments,
+                      function_ref<Vals(ArrayRef<Val>)> body) {
   OpBuilder::InsertionGuard guard(e);
   Block *block = e.createBlock(&region, {}, arguments,
                                SmallVector(arguments.size(), e.getLoc()));
-  YieldOp::create(e, body(e.wrap(block->getArguments())).get());
+  YieldOp::create(e, toValues(body(e.wrap(block->getArguments()))));
 }
 
 static void fill(Emitter &e, Region &region, function_ref<Val(Val)> body) {
-  fill(e, region, e.getIndexType(),
-       [&](ArrayRef<Val> index) { return body(index[0]); });
+  fillRegion(e, region, e.getIndexType(),
+             [&](ArrayRef<Val> index) { return Vals{body(index[0])}; });
 }
 
 Val fuse::emitLocate(Emitter &e, Val position, Val count, Offsets offsets) {
@@ -33,18 +33,19 @@ Val fuse::emitReduceLine(Emitter &e, Val line, Val total, Offsets offsets,
       ReduceLineOp::create(e, type, line.get(), total.get(), identity.get());
   fill(e, op.getOffsets(), offsets);
   fill(e, op.getTerms(), term);
-  fill(e, op.getCombine(), {type, type},
-       [&](ArrayRef<Val> both) { return combine(both[0], both[1]); });
+  fillRegion(e, op.getCombine(), {type, type}, [&](ArrayRef<Val> both) {
+    return Vals{combine(both[0], both[1])};
+  });
   return e(op);
 }
 
 static LogicalResult verifyRegion(Region &region, StringRef name,
-                                  TypeRange arguments, Type result) {
+                                  TypeRange arguments, TypeRange result) {
   auto yield = region.front().empty()
                    ? nullptr
                    : dyn_cast<YieldOp>(region.front().back());
   if (yield && llvm::equal(region.getArgumentTypes(), arguments) &&
-      llvm::equal(yield.getOperandTypes(), TypeRange(result)))
+      llvm::equal(yield.getOperandTypes(), result))
     return success();
   return region.getParentOp()->emitOpError("needs '")
          << name << "' to take " << arguments << " and yield " << result;
@@ -74,4 +75,29 @@ bool ReduceLineOp::hasSameOffsets(ReduceLineOp other) {
          OperationEquivalence::isRegionEquivalentTo(
              &getOffsets(), &other.getOffsets(),
              OperationEquivalence::IgnoreLocations);
+}
+
+SmallVector<Region *> MultiplyRowOp::getLoopRegions() {
+  return {&getLink(), &getTerm(), &getVisit(), &getTake()};
+}
+
+LogicalResult MultiplyRowOp::verifyRegions() {
+  if (!isa<MapOp>((*this)->getParentOp()) ||
+      getVisit().getNumArguments() != 2 || getTake().getNumArguments() != 3)
+    return emitOpError("needs a map around it, and regions that take an entry");
+  Type index = getBegin().getType();
+  Type value = getVisit().getArgument(1).getType();
+  Type payload = getTake().getArgument(1).getType();
+  Builder builder(getContext());
+  SmallVector<Type> visited{builder.getI1Type(), payload};
+  if (getUse() == RowUse::Best)
+    visited.push_back(
+        builder.getIntegerType(std::max(payload.getIntOrFloatBitWidth(), 32U)));
+  return success(
+      succeeded(
+          verifyRegion(getLink(), "link", index, {index, index, value})) &&
+      succeeded(
+          verifyRegion(getTerm(), "term", {index, value}, {index, value})) &&
+      succeeded(verifyRegion(getVisit(), "visit", {index, value}, visited)) &&
+      succeeded(verifyRegion(getTake(), "take", {index, payload, index}, {})));
 }

@@ -123,6 +123,13 @@ def Host_LateWorkspaceOp : Host_Op<"late_workspace", [MemoryEffects<[MemWrite]>]
   let assemblyFormat = "$number `,` $bytes attr-dict `:` type($result)";
 }
 
+def Host_ReserveOp : Host_Op<"reserve", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call if a product's entries would not fit the device";
+  let description = "If `at_least`, the product may have more.";
+  let arguments = (ins Index:$entries, I64Attr:$entry_bytes, UnitAttr:$at_least);
+  let assemblyFormat = "(`at_least` $at_least^)? $entries `of` $entry_bytes attr-dict";
+}
+
 def Host_PartialsOp : Host_Op<"partials", [MemoryEffects<[MemWrite]>]> {
   let summary = "Gives device memory for the partial results of one reduction";
   let description = [{

@@ -3,6 +3,7 @@
 #include "frontend/semantics/ArrayBuilder.h"
 
 #include "dialects/host/HostOps.h"
+#include "frontend/semantics/SparseMatrices.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/StringExtras.h"
@@ -127,21 +128,29 @@ bool ArrayBuilder::mayBeOne(Value size) const {
   return !neverOne.contains(size);
 }
 
+bool ArrayBuilder::isRepeatable(Value size) const {
+  return context == Context::Host && isOneInteger(size);
+}
+
 FailureOr<Shape> ArrayBuilder::broadcast(const Operand &a, const Operand &b) {
   bool hasSparse = a.isSparse() || b.isSparse();
   if (hasSparse && a.shape.size() + b.shape.size() > 4)
     return fail("a sparse matrix cannot gain axes; convert it with dense()");
-  std::string message =
-      "shapes " + getShapeFormat(a.shape) + " and " + getShapeFormat(b.shape) +
-      " do not broadcast" +
-      (hasSparse ? " (a sparse matrix does not stretch)" : "");
+  std::string message = "shapes " + getShapeFormat(a.shape) + " and " +
+                        getShapeFormat(b.shape) + " do not broadcast" +
+                        (hasSparse ? " (a sparse matrix stretches only from a "
+                                     "size that is known to be 1)"
+                                   : "");
+  auto stretches = [&](const Operand &operand, Value size) {
+    return operand.isSparse() ? isRepeatable(size) : mayBeOne(size);
+  };
 
   Shape result = a.shape.size() >= b.shape.size() ? a.shape : b.shape;
   for (auto [size, left, right] :
        llvm::zip(llvm::reverse(result), llvm::reverse(a.shape),
                  llvm::reverse(b.shape))) {
-    bool leftStretches = !a.isSparse() && mayBeOne(left);
-    bool rightStretches = !b.isSparse() && mayBeOne(right);
+    bool leftStretches = stretches(a, left);
+    bool rightStretches = stretches(b, right);
     Val fits = equal(e(left), e(right));
     if (leftStretches)
       fits = fits | equal(e(left), 1);
@@ -173,8 +182,15 @@ FailureOr<Shape> ArrayBuilder::broadcast(ArrayRef<Operand> operands) {
 }
 
 Value ArrayBuilder::stretch(const Operand &operand, const Shape &shape) {
-  if (operand.isScalar() || operand.isSparse())
+  if (operand.isScalar())
     return operand.value;
+  if (operand.isSparse()) {
+    Operand repeated = operand;
+    for (size_t axis : {0, 1})
+      if (isRepeatable(operand.shape[axis]) && !isOneInteger(shape[axis]))
+        repeated = repeatLine(*this, repeated, axis, shape[axis]);
+    return repeated.value;
+  }
   OpFoldResult zero = e.getIndexAttr(0);
   bool isIdentity = operand.shape.size() == shape.size();
   array::Window window;

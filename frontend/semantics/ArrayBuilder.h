@@ -206,6 +206,8 @@ public:
 
 private:
   bool mayBeOne(mlir::Value size) const;
+  /// Whether a sparse matrix can stretch from it, which makes a new matrix.
+  bool isRepeatable(mlir::Value size) const;
   mlir::FailureOr<Shape> broadcast(const Operand &a, const Operand &b);
   mlir::FailureOr<ElementType> chooseType(array::Function function,
                                           llvm::ArrayRef<Operand> operands);

@@ -198,6 +198,16 @@ Item Translator::conform(const Argument &argument,
   return failed(bindSizes(type, operand->shape, name)) ? Item() : *operand;
 }
 
+Translator::Binding *Translator::findPassed(const ast::Parameter &parameter,
+                                            const Argument &argument,
+                                            Frame *caller) {
+  if (parameter.access != Access::InOut || !caller || !argument.expr)
+    return nullptr;
+  const auto *name = std::get_if<ast::Name>(&argument.expr->node);
+  auto *found = name ? caller->names.find(name->text) : caller->names.end();
+  return found == caller->names.end() ? nullptr : &found->second;
+}
+
 /// Leaves the final values of the `inout` parameters in `arguments`.
 Item Translator::inlineFunction(const ast::Function &function,
                                 Arguments &arguments) {
@@ -209,11 +219,19 @@ Item Translator::inlineFunction(const ast::Function &function,
     Item item = conform(*argument, parameter);
     if (parameter.type && item.is<Unknown>())
       declareUnknownSizes(*parameter.type);
-    declare(parameter.name, item,
-            parameter.access == Access::InOut ? Binding::Variable
-                                              : Binding::Input);
+    Binding *binding = declare(
+        parameter.name, item,
+        parameter.access == Access::InOut ? Binding::Variable : Binding::Input);
+    // Assigning to it means what it would in the caller.
+    if (const Binding *passed =
+            findPassed(parameter, *argument, frame->caller)) {
+      binding->supplied = passed->supplied;
+      binding->isMasked = passed->isMasked;
+      if (passed->isMasked)
+        frame->mask = frame->caller->mask;
+    }
   }
-  execute(function.body);
+  executeUncommitted(function.body);
   Item result = function.result ? evaluate(*function.result) : NoneItem();
   for (auto [parameter, argument] :
        llvm::zip_equal(function.parameters, arguments))
@@ -227,6 +245,17 @@ static StringRef getVariable(const ast::Expr &expr) {
     return getVariable(*index->base);
   const auto *name = std::get_if<ast::Name>(&expr.node);
   return name ? StringRef(name->text) : StringRef();
+}
+
+void Translator::writeBack(const ast::Parameter &parameter,
+                           const Argument &argument) {
+  // The callee has already kept to the mask.
+  Binding *passed = findPassed(parameter, argument, frame);
+  if (passed && passed->isMasked && passed->isAssigned &&
+      (passed->kind == Binding::Variable || passed->kind == Binding::Output))
+    passed->item = argument.item;
+  else
+    assign(*argument.expr, [&](auto) { return argument; });
 }
 
 Item Translator::callFunction(const ast::Function &function,
@@ -279,7 +308,7 @@ Item Translator::callFunction(const ast::Function &function,
     else if (!variable.empty() && !changed.insert(variable).second)
       fail("'" + variable + "' is passed as two 'inout' arguments");
     else
-      assign(*argument->expr, [&](auto) { return *argument; });
+      writeBack(parameter, *argument);
   }
   return result;
 }

@@ -200,6 +200,32 @@ static Result norm(const Reducer &r, const Operand &x,
                 b.weakReal(1 / *order));
 }
 
+/// The sum and the product of a semiring. `a` and `b` are to be multiplied in
+/// it.
+static FailureOr<std::pair<Reduction, Function>>
+toSemiring(const std::optional<Argument> &argument, ArrayBuilder &arrays,
+           Operand &a, Operand &b) {
+  const auto *name =
+      isGiven(argument) ? argument->item.getIf<std::string>() : nullptr;
+  if (!isGiven(argument) || (name && *name == "plus_times"))
+    return std::pair(Reduction::Sum, Function::Multiply);
+  if (!name || !llvm::is_contained({"min_plus", "max_times", "or_and"},
+                                   StringRef(*name)))
+    return failExpecting(
+        *argument,
+        R"("plus_times", "min_plus", "max_times" or "or_and" for the semiring)");
+  if (!a.isSparse() || !b.isSparse())
+    return emitError(
+        argument->location,
+        "this semiring needs two sparse matrices; csr(x) makes one");
+  if (*name == "or_and")
+    for (Operand *operand : {&a, &b})
+      *operand = arrays.convert(*operand, arrays.getEmitter().getI1Type());
+  if (*name == "min_plus")
+    return std::pair(Reduction::Min, Function::Add);
+  return std::pair(Reduction::Max, Function::Multiply);
+}
+
 static Item matmul(ArrayBuilder &arrays, const Arguments &arguments) {
   Result a = toOperand(arrays, *arguments[0]);
   Result b = toOperand(arrays, *arguments[1]);
@@ -223,6 +249,12 @@ static Item matmul(ArrayBuilder &arrays, const Arguments &arguments) {
                             sizes)))
     return {};
   inner = a->shape.back();
+  auto semiring = toSemiring(arguments.size() > 2 ? arguments[2] : std::nullopt,
+                             arrays, *a, *b);
+  if (failed(semiring))
+    return {};
+  if (a->isSparse() && b->isSparse())
+    return multiplyMatrices(arrays, *a, *b, semiring->first, semiring->second);
   if (a->isSparse() || b->isSparse())
     return multiplySparse(arrays, *a, *b);
 
@@ -279,7 +311,7 @@ void addReductionBuiltins(BuiltinTable &table) {
       },
       "ddof");
   define(table, "norm", norm, "ord");
-  table["matmul"] = {{"x1", "x2"}, 2, matmul};
+  table["matmul"] = {{"x1", "x2", "semiring"}, 2, matmul, 2};
 }
 
 } // namespace ingot::frontend

@@ -94,7 +94,8 @@ static Item countEntries(ArrayBuilder &arrays, const Arguments &arguments) {
     return {};
   std::optional<array::PatternRef> pattern =
       array::findSupport(x->value).getExact();
-  if (!pattern)
+  // A product is counted without being stored.
+  if (!pattern || pattern->matrix.getDefiningOp<array::ProductOp>())
     return reduceEntries(arrays, Reduction::Sum, getPattern(arrays, *x),
                          {0, 1});
   Value values = array::UnpackOp::create(e, pattern->matrix).getValues();
@@ -152,10 +153,6 @@ static Result collectTriplets(ArrayBuilder &arrays,
   Type i64 = e.getI64Type();
   Vals sizes = e.wrap(*shape);
   Value count = given[2]->shape[0];
-  if (failed(arrays.require(
-          equal(e(count), 0) | ((sizes[0] > 0) & (sizes[1] > 0)),
-          "a matrix of {} x {} has no room for a triplet", *shape)))
-    return failure();
   array::generate(e, count, [&](ArrayRef<Val> point) {
     Val row = e.load(given[0]->value, point).to(i64);
     Val column = e.load(given[1]->value, point).to(i64);
@@ -169,18 +166,13 @@ static Result collectTriplets(ArrayBuilder &arrays,
   bool isWide = given[0]->element.type.isInteger(64) ||
                 given[1]->element.type.isInteger(64);
   IntegerType index = e.getIntegerType(isWide ? 64 : 32);
-  // The call goes on after a fault, so a bad index must still be safe.
-  Vals indices = array::generate(e, count, [&](ArrayRef<Val> point) {
-    return llvm::map_to_vector(llvm::seq(2), [&](int axis) {
-      Val at = e.load(given[axis]->value, point).to(i64);
-      return minimum(maximum(at, 0), sizes[axis].to(i64) - 1).to(index);
-    });
-  });
   Type type = array::getTensorType(
       getAsOpFoldResult(*shape), getElementTypeOrSelf(given[2]->value),
       array::StoredAttr::get(e.getContext(), Format::Coo, index, index));
-  return Operand{e.make<array::CollectOp>(type, sizes[0], sizes[1], indices[0],
-                                          indices[1], given[2]->value),
+  return Operand{e.make<array::CollectOp>(
+                     type, sizes[0], sizes[1],
+                     arrays.convert(*given[0], index).value,
+                     arrays.convert(*given[1], index).value, given[2]->value),
                  given[2]->element, *shape};
 }
 

@@ -77,11 +77,11 @@ array::PatternRef getSettledPattern(const Operand &x) {
 }
 
 Value sampleAt(ArrayBuilder &arrays, const Operand &x,
-               array::PatternRef pattern) {
+               array::PatternRef pattern, StringAttr complaint) {
   return array::sample(
       arrays.getEmitter(),
       arrays.toStorage(pattern.isTransposed ? arrays.transpose(x) : x),
-      pattern.matrix);
+      pattern.matrix, complaint);
 }
 
 Operand refillAt(ArrayBuilder &arrays, array::PatternRef pattern, Value values,
@@ -93,17 +93,9 @@ Operand refillAt(ArrayBuilder &arrays, array::PatternRef pattern, Value values,
       fromStorageLike(arrays, stored, {model.shape[1], model.shape[0]}, model));
 }
 
-static Result takeRows(ArrayBuilder &arrays, const Operand &x,
-                       const Subscript &subscript) {
-  if (subscript.kind == Subscript::Slice && !subscript.start &&
-      !subscript.stop && !subscript.step)
-    return x;
+static Operand takeRows(ArrayBuilder &arrays, const Operand &x,
+                        const Operand &rows) {
   Emitter &e = arrays.getEmitter();
-  Operand all = numberPositions(arrays, {x.shape[0]});
-  FailureOr<Selection> selection = arrays.select(all, subscript);
-  if (failed(selection))
-    return failure();
-  Operand rows = arrays.view(all, *selection);
   Value source = arrays.toStorage(x);
   array::StoredAttr storage =
       array::getStorage(array::getStoredType(source, array::Format::Csr));
@@ -113,13 +105,30 @@ static Result takeRows(ArrayBuilder &arrays, const Operand &x,
       getAsOpFoldResult(shape), getElementTypeOrSelf(source),
       array::StoredAttr::get(e.getContext(), array::Format::Csr, e.getI64Type(),
                              storage.getMinorType()));
-  // On a side that is not chosen, there may be no row 0 to stand in for a bad
-  // one.
-  Operand safe =
-      *arrays.call(Function::Minimum, rows,
-                   arrays.weak((e(x.shape[0]) - 1).to(e.getI64Type())));
   return fromStorageLike(
-      arrays, e.make<array::TakeRowsOp>(type, source, safe.value), shape, x);
+      arrays, e.make<array::TakeRowsOp>(type, source, rows.value), shape, x);
+}
+
+static Result takeRows(ArrayBuilder &arrays, const Operand &x,
+                       const Subscript &subscript) {
+  if (subscript.kind == Subscript::Slice && !subscript.start &&
+      !subscript.stop && !subscript.step)
+    return x;
+  Operand all = numberPositions(arrays, {x.shape[0]});
+  FailureOr<Selection> selection = arrays.select(all, subscript);
+  if (failed(selection))
+    return failure();
+  return takeRows(arrays, x, arrays.view(all, *selection));
+}
+
+Operand repeatLine(ArrayBuilder &arrays, const Operand &x, size_t axis,
+                   Value count) {
+  if (axis == 1)
+    return arrays.transpose(repeatLine(arrays, arrays.transpose(x), 0, count));
+  Operand zero = arrays.weakInteger(0);
+  return takeRows(
+      arrays, x,
+      Operand{*arrays.fill(zero, {count}, ""), zero.element, {count}});
 }
 
 Result takeLines(ArrayBuilder &arrays, const Operand &x,

@@ -25,12 +25,17 @@ Operand settlePattern(ArrayBuilder &arrays, const Operand &x);
 /// `x` must have been settled.
 array::PatternRef getSettledPattern(const Operand &x);
 /// The elements of `x`, as memory holds them, at the entries of `pattern`.
+/// `complaint` is as for `array.sample`.
 mlir::Value sampleAt(ArrayBuilder &arrays, const Operand &x,
-                     array::PatternRef pattern);
+                     array::PatternRef pattern,
+                     mlir::StringAttr complaint = {});
 /// The inverse of that, for a matrix of the shape and element type of `model`.
 Operand refillAt(ArrayBuilder &arrays, array::PatternRef pattern,
                  mlir::Value values, const Operand &model);
 
+/// `x`, whose size along `axis` is 1, `count` times over.
+Operand repeatLine(ArrayBuilder &arrays, const Operand &x, size_t axis,
+                   mlir::Value count);
 /// `x[subscripts]`.
 mlir::FailureOr<Operand> takeLines(ArrayBuilder &arrays, const Operand &x,
                                    llvm::ArrayRef<Subscript> subscripts);
@@ -51,6 +56,12 @@ mlir::FailureOr<Operand> reduceSparse(ArrayBuilder &arrays,
 /// `a @ b`, of which one is sparse. Their sizes are known to agree.
 mlir::FailureOr<Operand> multiplySparse(ArrayBuilder &arrays, const Operand &a,
                                         const Operand &b);
+
+/// Likewise, if both are sparse, with `kind` and `times` for the sum and the
+/// product.
+Operand multiplyMatrices(ArrayBuilder &arrays, const Operand &a,
+                         const Operand &b, array::Reduction kind,
+                         array::Function times);
 
 } // namespace ingot::frontend
 

@@ -134,11 +134,36 @@ Result reduceSparse(ArrayBuilder &arrays, Reduction kind, const Operand &x,
                      zero, result);
 }
 
+Operand multiplyMatrices(ArrayBuilder &arrays, const Operand &a,
+                         const Operand &b, Reduction kind, Function times) {
+  // Two matrices that are stored by columns need no conversion.
+  if (array::getNaturalFormat(a.value) == array::Format::Csc &&
+      array::getNaturalFormat(b.value) == array::Format::Csc)
+    return arrays.transpose(multiplyMatrices(arrays, arrays.transpose(b),
+                                             arrays.transpose(a), kind, times));
+  Emitter &e = arrays.getEmitter();
+  ElementType element = promote({a, b});
+  Type own = getComputeType(element.type);
+  Type wide = own.getIntOrFloatBitWidth() < 32 ? e.getI32Type() : own;
+  // Counting could wrap to 0.
+  if (own.isInteger(1) && kind == Reduction::Sum)
+    kind = Reduction::Max;
+  auto widen = [&](const Operand &x) {
+    return array::convert(e(arrays.convert(x, element.type).value), wide);
+  };
+  Shape shape{a.shape[0], b.shape[1]};
+  auto storage = array::StoredAttr::get(
+      e.getContext(), array::Format::Csr, e.getI64Type(),
+      array::getStorage(array::getStoredType(b.value, array::Format::Csr))
+          .getMinorType());
+  Val product = e.make<array::ProductOp>(
+      array::getTensorType(getAsOpFoldResult(shape), wide, storage), kind,
+      times, widen(a), widen(b));
+  return {array::convert(product, own), element, shape};
+}
+
 Result multiplySparse(ArrayBuilder &arrays, const Operand &a,
                       const Operand &b) {
-  if (a.isSparse() && b.isSparse())
-    return arrays.fail(
-        "'@' does not take two sparse matrices; convert one with dense()");
   if (std::max(a.shape.size(), b.shape.size()) > 2)
     return arrays.fail(
         "'@' multiplies a sparse matrix only by a vector or a matrix");

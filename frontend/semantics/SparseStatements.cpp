@@ -53,34 +53,23 @@ LogicalResult Translator::failAsDense(const Operand &value, StringRef name) {
                   "on pattern(S) { }";
 }
 
-void Translator::requireFitsPattern(const Binding &binding,
-                                    const Operand &value, StringRef name) {
-  if (llvm::is_contained(array::findSupport(value.value).necessary,
-                         array::PatternRef{binding.supplied}))
-    return;
-  Operand supplied = arrays.fromStorage(binding.supplied, value.shape);
+/// Has the host wait to see that `value` has entries only where `supplied`
+/// does.
+static void requireFits(ArrayBuilder &arrays, const Operand &value,
+                        Value supplied, StringRef complaint) {
+  Emitter &e = arrays.getEmitter();
   Operand strays =
-      *keep(arrays, getPattern(arrays, value), findAbsent(arrays, supplied));
+      *keep(arrays, getPattern(arrays, value),
+            findAbsent(arrays, arrays.fromStorage(supplied, value.shape)));
   Operand first =
       reduceEntries(arrays, array::Reduction::Min,
                     *arrays.call(Function::Multiply, strays,
                                  numberPositions(arrays, value.shape)),
                     {0, 1});
-  auto require = [&](ArrayRef<Val>) {
-    Val number = e.load(first.value, {});
-    Val columns = maximum(e(value.shape[1]).to(number.getType()), 1);
-    (void)arrays.require(equal(number, INT64_MAX),
-                         "'" + name +
-                             "' keeps its pattern, which has no entry at row "
-                             "{} and column {}, but this value has one",
-                         toValues({number / columns, number % columns}));
-    return Vals();
-  };
-  // The host waits for the answer only if there are old values to keep intact.
-  if (binding.kind == Binding::Output)
-    array::generate(e, {}, require);
-  else
-    require({});
+  Val number = e.load(first.value, {});
+  Val columns = maximum(e(value.shape[1]).to(number.getType()), 1);
+  (void)arrays.require(equal(number, INT64_MAX), complaint,
+                       toValues({number / columns, number % columns}));
 }
 
 FailureOr<Operand> Translator::storeSparse(const Binding &binding,
@@ -111,9 +100,18 @@ FailureOr<Operand> Translator::storeSparse(const Binding &binding,
   stored->shape = shape;
   if (!binding.supplied)
     return stored;
-  requireFitsPattern(binding, *stored, name);
   array::PatternRef pattern{binding.supplied};
-  return refillAt(arrays, pattern, sampleAt(arrays, *stored, pattern), *stored);
+  StringAttr complaint;
+  if (!llvm::is_contained(array::findSupport(value.value).necessary, pattern))
+    complaint = e.getStringAttr("'" + name +
+                                "' keeps its pattern, which has no entry at "
+                                "row {} and column {}, but this value has one");
+  // The host waits for the answer only if there are old values to keep intact.
+  if (complaint && binding.kind != Binding::Output)
+    requireFits(arrays, *stored, binding.supplied,
+                std::exchange(complaint, {}));
+  return refillAt(arrays, pattern,
+                  sampleAt(arrays, *stored, pattern, complaint), *stored);
 }
 
 //===----------------------------------------------------------------------===//
@@ -126,10 +124,10 @@ void Translator::execute(const ast::OnPattern &node) {
   if (frame->mask)
     fail("one 'on pattern' cannot be inside another; for the entries of both, "
          "write on pattern(A * B)");
-  llvm::SaveAndRestore outer(frame->mask, std::optional<Mask>());
+  llvm::SaveAndRestore outer(frame->mask, std::optional<Operand>());
   // A dense array has an entry at every position.
   if (succeeded(matrix) && matrix->isSparse())
-    frame->mask = Mask{settlePattern(arrays, *matrix), frame->names.size()};
+    frame->mask = settlePattern(arrays, *matrix);
   // Whether a result is sparse depends on the matrix's type.
   if (failed(matrix))
     for (auto &[name, binding] : frame->names)
@@ -139,12 +137,18 @@ void Translator::execute(const ast::OnPattern &node) {
         binding.item = Item();
         binding.isAssigned = true;
       }
+  auto markOuterNames = [&](bool isMasked) {
+    for (auto &[name, binding] : frame->names)
+      binding.isMasked = isMasked;
+  };
+  markOuterNames(frame->mask.has_value());
   inScope([&] { execute(node.body.statements); });
+  markOuterNames(false);
 }
 
 FailureOr<Operand> Translator::restrictToMask(const Operand &value,
                                               StringRef name) {
-  const Operand &matrix = frame->mask->matrix;
+  const Operand &matrix = *frame->mask;
   array::PatternRef pattern = getSettledPattern(matrix);
   if (value.isSparse()) {
     if (llvm::is_contained(array::findSupport(value.value).necessary, pattern))
@@ -167,7 +171,7 @@ FailureOr<Operand> Translator::restrictToMask(const Operand &value,
 FailureOr<Operand> Translator::storeMasked(const Binding &binding,
                                            const Operand &value,
                                            StringRef name) {
-  const Operand &matrix = frame->mask->matrix;
+  const Operand &matrix = *frame->mask;
   const auto *old =
       binding.isAssigned ? binding.item.getIf<Operand>() : nullptr;
   size_t rank = old                ? old->shape.size()
@@ -220,11 +224,10 @@ void Translator::commitMasked() {
   };
   SmallVector<Binding *> changed;
   SmallVector<Value> sources, dests;
-  for (auto &[name, binding] :
-       llvm::make_range(frame->names.begin(),
-                        frame->names.begin() + frame->mask->outerNames)) {
+  for (auto &[name, binding] : frame->names) {
     const auto *operand = binding.item.getIf<Operand>();
-    if (!operand || operand->shape.size() != 2 || operand->isSparse())
+    if (!binding.isMasked || !operand || operand->shape.size() != 2 ||
+        operand->isSparse())
       continue;
     Value value = arrays.toStorage(*operand);
     if (!findProvisional(value))
@@ -237,9 +240,8 @@ void Translator::commitMasked() {
   }
   if (changed.empty())
     return;
-  auto overlay =
-      array::OverlayOp::create(e, ValueRange(dests).getTypes(),
-                               frame->mask->matrix.value, sources, dests);
+  auto overlay = array::OverlayOp::create(e, ValueRange(dests).getTypes(),
+                                          frame->mask->value, sources, dests);
   for (auto [binding, result] :
        llvm::zip_equal(changed, overlay.getResults())) {
     Operand operand = *binding->item.getIf<Operand>();

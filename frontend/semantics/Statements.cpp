@@ -9,6 +9,11 @@ using namespace ingot;
 using namespace ingot::frontend;
 
 void Translator::execute(ArrayRef<ast::Statement> body) {
+  executeUncommitted(body);
+  commitMasked();
+}
+
+void Translator::executeUncommitted(ArrayRef<ast::Statement> body) {
   while (!body.empty()) {
     const ast::Statement &statement = body.consume_front();
     Place place(*this, statement.location);
@@ -24,7 +29,6 @@ void Translator::execute(ArrayRef<ast::Statement> body) {
       return executeUnlessBroken(body);
     }
   }
-  commitMasked();
 }
 
 Translator::Binding *Translator::declare(const ast::Identifier &name, Item item,
@@ -174,14 +178,11 @@ void Translator::assignName(StringRef name, Update compute) {
   FailureOr<Operand> value = toOperand(arrays, argument);
   e.setLoc(argument.location);
   Binding binding = frame->names.find(name)->second;
-  bool isMasked = frame->mask &&
-                  std::cmp_less(frame->names.find(name) - frame->names.begin(),
-                                frame->mask->outerNames);
   if (failed(value) || (binding.isAssigned && !binding.item.is<Operand>()))
     binding.item = Item();
   else
-    binding.item = isMasked ? storeMasked(binding, *value, name)
-                            : store(binding, *value, name);
+    binding.item = binding.isMasked ? storeMasked(binding, *value, name)
+                                    : store(binding, *value, name);
   if (!binding.isAssigned && binding.declared && binding.item.is<Unknown>())
     declareUnknownSizes(*binding.declared);
   binding.isAssigned = true;

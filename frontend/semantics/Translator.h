@@ -52,14 +52,8 @@ private:
     /// For a sparse parameter that the caller supplies: the matrix, whose
     /// pattern it must keep.
     mlir::Value supplied;
-  };
-
-  /// An `on pattern` block.
-  struct Mask {
-    /// Has the pattern of a stored matrix.
-    Operand matrix;
-    /// How many names there were before it.
-    size_t outerNames;
+    /// Whether it is from outside the `on pattern` block that is running.
+    bool isMasked = false;
   };
 
   /// The names of one kernel, or one call of a function or a model.
@@ -72,7 +66,8 @@ private:
     const ast::Module *home = nullptr;
     Frame *caller = nullptr;
     mlir::LocationAttr callSite;
-    std::optional<Mask> mask;
+    /// In an `on pattern` block, its matrix, which has a stored one's pattern.
+    std::optional<Operand> mask;
     /// What each index last evaluated to.
     llvm::DenseMap<const ast::Index *,
                    mlir::FailureOr<llvm::SmallVector<Subscript>>>
@@ -145,11 +140,17 @@ private:
                 size_t positional = SIZE_MAX);
   Item callFunction(const ast::Function &function, const ast::Call &node);
   Item inlineFunction(const ast::Function &function, Arguments &arguments);
+  /// The caller's variable, if all of it is the `inout` argument.
+  static Binding *findPassed(const ast::Parameter &parameter,
+                             const Argument &argument, Frame *caller);
+  void writeBack(const ast::Parameter &parameter, const Argument &argument);
   Item conform(const Argument &argument, const ast::Parameter &parameter);
   Item failUnknownFunction(const ast::Call &node);
 
   // Statements (Statements.cpp).
   void execute(llvm::ArrayRef<ast::Statement> body);
+  /// Leaves it to the caller to commit the last masked assignments.
+  void executeUncommitted(llvm::ArrayRef<ast::Statement> body);
   void execute(const ast::Definition &node);
   void execute(const ast::Assignment &node);
   void execute(const ast::CallStatement &node);
@@ -178,8 +179,7 @@ private:
                                        const Operand &value,
                                        llvm::StringRef name);
   mlir::LogicalResult failAsDense(const Operand &value, llvm::StringRef name);
-  void requireFitsPattern(const Binding &binding, const Operand &value,
-                          llvm::StringRef name);
+
   void execute(const ast::OnPattern &node);
   mlir::FailureOr<Operand> storeMasked(const Binding &binding,
                                        const Operand &value,

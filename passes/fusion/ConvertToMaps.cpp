@@ -350,9 +350,10 @@ struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
       op.replaceAllUsesWith(here(op.getSize()).to(op.getType()).get());
       op.erase();
     });
-    if (failed(lowerSparseOps(kernel)))
+    if (failed(lowerSparseOps(kernel, isDeterministic, !keepsAssociation)))
       return signalPassFailure();
-    Converter converter(kernel, {isDeterministic, isUnchecked});
+    Converter converter(kernel,
+                        {isDeterministic, isUnchecked, keepsAssociation});
     converter.convertBlock(kernel.front());
     assignDestinations(
         kernel, [&](Value tensor) { return converter.getSizes(tensor); });

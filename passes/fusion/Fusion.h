@@ -16,8 +16,8 @@ void mergeMaps(mlir::Block &block);
 /// Stores the right side of each partial assignment that reads its own array.
 void stageUpdates(mlir::Block &block);
 
-/// Whether any `fuse.reduce_line` of either map would keep its schedule in a
-/// map that did the work of both.
+/// Whether any `fuse.reduce_line` or `fuse.multiply_row` of either map would
+/// keep its schedule in a map that did the work of both.
 bool canShareLines(fuse::MapOp a, fuse::MapOp b);
 
 } // namespace ingot

@@ -104,6 +104,9 @@ static std::optional<StringRef> findScanObstacle(MapOp first, MapOp second) {
 }
 
 bool ingot::canShareLines(MapOp a, MapOp b) {
+  for (MapOp map : {a, b})
+    if (!map.getBody()->getOps<fuse::MultiplyRowOp>().empty())
+      return false;
   auto findSum = [](MapOp map) {
     auto sums = map.getBody()->getOps<fuse::ReduceLineOp>();
     return sums.empty() ? nullptr : *sums.begin();
@@ -145,7 +148,7 @@ static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
                ? "they do not run over the same entries"
                : "their shapes are not known to be the same";
   if (!canShareLines(first, second))
-    return "a sparse reduction deals out the entries of its own matrix";
+    return "a sparse reduction or product deals out its own work";
   if ((first.hasReduction() && second.hasLoop()) ||
       (first.hasLoop() && second.hasReduction()))
     return "every thread of a reduction would repeat the other's loop";

@@ -3,13 +3,11 @@
 #include "passes/Passes.h"
 
 #include "dialects/support/Loops.h"
+#include "passes/schedule/AddInCache.h"
 #include "passes/schedule/Lines.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -108,39 +106,6 @@ static SmallVector<Operation *> findScheduled(MapOp map) {
   return ops;
 }
 
-/// A GPU's atomic `f32` addition takes subnormal numbers for zero. From this
-/// size of a term on, none can affect the sum or be the sum.
-constexpr double SmallestAtomicTerm = 0x1p-100;
-
-/// Turns `u[i] = u[i] + term` into an atomic addition, though no other point
-/// touches that element: it spares the thread the round trip to memory.
-static void addInCache(memref::StoreOp store) {
-  Operation *sum = store.getValue().getDefiningOp();
-  if (!isa_and_present<arith::AddFOp, arith::SubFOp>(sum) || !sum->hasOneUse())
-    return;
-  auto isOwnElement = [&](Value operand) {
-    auto load = operand.getDefiningOp<memref::LoadOp>();
-    return load && load->hasOneUse() && load.getMemRef() == store.getMemRef() &&
-           llvm::equal(load.getIndices(), store.getIndices());
-  };
-  unsigned own =
-      isa<arith::AddFOp>(sum) && isOwnElement(sum->getOperand(1)) ? 1 : 0;
-  if (!isOwnElement(sum->getOperand(own)))
-    return;
-
-  Emitter e(store.getLoc(), store);
-  Val term = e(sum->getOperand(1 - own));
-  auto branch = scf::IfOp::create(e, (abs(term) >= SmallestAtomicTerm).get(),
-                                  /*withElseRegion=*/true);
-  for (Operation *op :
-       {sum->getOperand(own).getDefiningOp(), sum, store.getOperation()})
-    op->moveBefore(branch.elseYield());
-  e.setInsertionPoint(branch.thenYield());
-  memref::AtomicRMWOp::create(e, arith::AtomicRMWKind::addf,
-                              (isa<arith::SubFOp>(sum) ? -term : term).get(),
-                              store.getMemRef(), store.getIndices());
-}
-
 namespace {
 struct SplitByEntriesPass
     : ingot::impl::SplitByEntriesBase<SplitByEntriesPass> {
@@ -153,9 +118,7 @@ struct SplitByEntriesPass
       hoistInvariants(map);
       scheduled.insert_range(findScheduled(map));
       if (map.getAbout() && device != DeviceKind::Cpu)
-        llvm::for_each(
-            llvm::to_vector(map.getBody()->getOps<memref::StoreOp>()),
-            addInCache);
+        addInCache(map);
     }
     getOperation().walk([&](Operation *op) {
       if (scheduled.contains(op))

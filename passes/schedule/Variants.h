@@ -122,6 +122,9 @@ std::unique_ptr<Variant> makeStreamKernel(const Job &job, bool isNarrow);
 std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes,
                                         bool isMasked = false);
 
+/// For one that has a `fuse.multiply_row`.
+std::unique_ptr<Variant> makeBinnedKernel(const Job &job);
+
 /// Null unless the reductions of the map are all products of matrices.
 std::unique_ptr<Variant> makeProductKernel(const Job &job);
 

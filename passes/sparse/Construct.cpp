@@ -3,6 +3,7 @@
 #include "passes/sparse/Lowering.h"
 
 #include "dialects/array/Functions.h"
+#include "dialects/host/HostOps.h"
 #include "passes/sparse/Sort.h"
 #include "passes/sparse/Vectors.h"
 
@@ -10,26 +11,37 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
 
-static Val readIndex(Value array, Val at) {
-  Emitter &e = at.getEmitter();
-  return e.load(array, {at}).to(e.getIndexType());
-}
-
 Value ingot::lower(Emitter &e, CollectOp op) {
   Val count = e.make<tensor::DimOp>(op.getValues(), 0);
+  StoredAttr storage = getStorage(op.getType());
+  Vals sizes = e.wrap({op.getRowCount(), op.getColumnCount()});
+  host::RequireOp::create(
+      e, (equal(count, 0) | ((sizes[0] > 0) & (sizes[1] > 0))).get(),
+      "a matrix of {} x {} has no room for a triplet", toValues(sizes));
+  // The call goes on after a fault, so a bad index must still be safe.
+  auto clamp = [&](Value indices, Val size, IntegerType type, StringRef axis) {
+    requireFits(size, type, axis);
+    return tabulate(count, [&](Val at) {
+      return minimum(maximum(readIndex(indices, at), 0), size - 1).to(type);
+    });
+  };
+  Value givenRows =
+      clamp(op.getRows(), sizes[0], storage.getMajorType(), "rows");
+  Value givenColumns =
+      clamp(op.getColumns(), sizes[1], storage.getMinorType(), "columns");
   auto permute = [&](Value array, Value order) {
     return tabulate(
         count, [&](Val at) { return e.load(array, {readIndex(order, at)}); });
   };
   Sorted sorted =
-      sortStably(count, op.getColumns(), listIndices(count, e.getI64Type()),
+      sortStably(count, givenColumns, listIndices(count, e.getI64Type()),
                  countBits(e(op.getColumnCount())),
                  "the triplets, to sort them by column");
-  sorted = sortStably(count, permute(op.getRows(), sorted.order), sorted.order,
+  sorted = sortStably(count, permute(givenRows, sorted.order), sorted.order,
                       countBits(e(op.getRowCount())),
                       "the triplets, to sort them by row");
   Value rows = sorted.keys;
-  Value columns = permute(op.getColumns(), sorted.order);
+  Value columns = permute(givenColumns, sorted.order);
 
   RankedSet firsts = RankedSet::collect(count, [&](Val at) {
     auto differs = [&](Value array) {
@@ -50,7 +62,6 @@ Value ingot::lower(Emitter &e, CollectOp op) {
                    });
                  })[0];
 
-  StoredAttr storage = getStorage(op.getType());
   auto takeFirsts = [&](Value array, Type type) {
     return tabulate(entries, [&](Val entry) {
       return e.load(array, {readIndex(offsets, entry)}).to(type);
@@ -78,16 +89,12 @@ Value ingot::lower(Emitter &e, TakeRowsOp op) {
   Parts source = Parts::of(matrix);
   Val count = e.make<tensor::DimOp>(op.getRows(), 0);
   auto getStart = [&](Val row) {
-    return readIndex(source.major, maximum(row, 0));
+    // A row that is out of range is empty: the call goes on after a fault.
+    return readIndex(source.major, minimum(maximum(row, 0), e(source.rows)));
   };
-  Value offsets = sumUp(count + 1, [&](Val line) {
-    return e.ifElse(
-        line > 0,
-        [&] {
-          Val row = readIndex(op.getRows(), line - 1);
-          return Vals{getStart(row + 1) - getStart(row)};
-        },
-        [&] { return Vals{e.index(0)}; })[0];
+  Value offsets = listOffsets(count, [&](Val line) {
+    Val row = readIndex(op.getRows(), line);
+    return getStart(row + 1) - getStart(row);
   });
 
   StoredAttr storage = getStorage(op.getType());

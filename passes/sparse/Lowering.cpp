@@ -3,6 +3,7 @@
 #include "passes/sparse/Lowering.h"
 
 #include "dialects/host/HostOps.h"
+#include "passes/sparse/Product.h"
 #include "passes/support/Cleanup.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -14,22 +15,101 @@ using namespace ingot::array;
 namespace {
 class Lowering {
 public:
-  explicit Lowering(func::FuncOp kernel)
-      : e(kernel.getLoc(), kernel.getContext()) {}
+  Lowering(func::FuncOp kernel, bool isDeterministic, bool mayReassociate)
+      : e(kernel.getLoc(), kernel.getContext()),
+        isDeterministic(isDeterministic), mayReassociate(mayReassociate) {}
 
   void lowerBlock(Block &block);
+
+  /// What `explain` says of the products that were avoided.
+  SetVector<StringRef> rewrites;
 
 private:
   /// Empty if `op` stays.
   SmallVector<Value> emitReplacement(Operation *op);
 
+  /// Null unless `op` can take the entries of a product as they are computed.
+  Value fuseWithProduct(Operation *op);
+  Value fuseSum(ApplyOp op);
+  std::optional<ProductRows> findRows(Value sparse, Operation *user);
+
   Emitter e;
+  bool isDeterministic, mayReassociate;
   Flips flips;
 };
 } // namespace
 
+std::optional<ProductRows> Lowering::findRows(Value sparse, Operation *user) {
+  if (ProductOp product = ProductRows::findFused(sparse, user))
+    return ProductRows(e, product, sparse, isDeterministic);
+  return std::nullopt;
+}
+
+Value Lowering::fuseSum(ApplyOp op) {
+  Value dense = op.getInputs().front();
+  Value sparse = op.getInputs().back();
+  bool isSubtracted = op.getFunction() == Function::Subtract;
+  if (op.getFunction() == Function::Add && isSparse(dense.getType()))
+    std::swap(dense, sparse);
+  if ((op.getFunction() != Function::Add && !isSubtracted) ||
+      isSparse(dense.getType()) || !isa<TensorType>(dense.getType()) ||
+      !canMerge(Merge::Add, getElementTypeOrSelf(dense)))
+    return {};
+  std::optional<ProductRows> rows = findRows(sparse, op);
+  return rows ? rows->addTo(dense, isSubtracted) : Value();
+}
+
+Value Lowering::fuseWithProduct(Operation *op) {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](ApplyOp sum) { return fuseSum(sum); })
+      .Case([&](ProductOp product) {
+        return ProductRows(e, product, product, isDeterministic)
+            .store(product.getType());
+      })
+      .Case([&](StoreOp store) -> Value {
+        RankedTensorType type = getStoredType(store.getSource(), Format::Csr);
+        type = type.cloneWithEncoding(
+            StoredAttr::get(e.getContext(), Format::Csr, e.getI64Type(),
+                            getStorage(type).getMinorType()));
+        std::optional<ProductRows> rows = findRows(store.getSource(), op);
+        Value stored = rows ? rows->store(type) : Value();
+        return !stored || type == store.getType()
+                   ? stored
+                   : StoreOp::create(e, store.getType(), stored);
+      })
+      .Case([&](SampleOp sample) {
+        std::optional<ProductRows> rows = findRows(sample.getSource(), op);
+        return rows
+                   ? rows->sample(sample.getMatrix(), sample.getComplaintAttr())
+                   : Value();
+      })
+      .Case([&](ReduceEntriesOp reduce) -> Value {
+        StringRef name;
+        if (Value result =
+                mayReassociate ? avoidProduct(e, reduce, name) : Value()) {
+          rewrites.insert(name);
+          return result;
+        }
+        std::optional<ProductRows> rows =
+            reduce.getFactor() ? std::nullopt
+                               : findRows(reduce.getSource(), op);
+        Value totals = rows ? rows->reduce(reduce.getKind()) : Value();
+        if (!totals || reduce.getType().getRank() != 0)
+          return totals;
+        return e.make<ReduceOp>(reduce.getKind(), totals, ArrayRef<int64_t>{0});
+      })
+      .Case<TopkOp, ArgtopkOp>([&](auto best) {
+        if (std::optional<ProductRows> rows = findRows(best.getSource(), op))
+          best.getSourceMutable().set(rows->shortlist(e(best.getCount())));
+        return Value();
+      })
+      .Default(Value());
+}
+
 SmallVector<Value> Lowering::emitReplacement(Operation *op) {
   using Values = SmallVector<Value>;
+  if (Value fused = fuseWithProduct(op))
+    return {fused};
   auto sum = dyn_cast<ApplyOp>(op);
   if (auto narrowing = dyn_cast<ConvertOp>(op))
     sum = narrowing.getSource().getDefiningOp<ApplyOp>();
@@ -89,7 +169,7 @@ static LogicalResult checkSparseOps(func::FuncOp kernel) {
       return op->emitOpError("needs the pattern of one stored matrix");
     if (isa<AssembleOp>(op))
       return op->emitOpError("is not supported here");
-    if (isa<StoreOp, CollectOp, TakeRowsOp, TopkOp, ArgtopkOp>(op) &&
+    if (isa<StoreOp, CollectOp, ProductOp, TakeRowsOp, TopkOp, ArgtopkOp>(op) &&
         (op->getParentOfType<GenerateOp>() ||
          op->getParentOfType<fuse::MapOp>()))
       return op->emitError(
@@ -100,7 +180,21 @@ static LogicalResult checkSparseOps(func::FuncOp kernel) {
   return failure(result.wasInterrupted());
 }
 
-LogicalResult ingot::lowerSparseOps(func::FuncOp kernel) {
+static void requireEnoughValues(RefillOp op) {
+  if (auto sample = op.getValues().getDefiningOp<SampleOp>();
+      sample && getPattern(sample.getMatrix()) == getPattern(op.getMatrix()))
+    return;
+  Emitter e(op.getLoc(), op);
+  Val given = e.make<tensor::DimOp>(op.getValues(), 0);
+  Val entries =
+      e.make<tensor::DimOp>(UnpackOp::create(e, op.getMatrix()).getValues(), 0);
+  host::RequireOp::create(e, equal(given, entries).get(),
+                          "{} values cannot fill a matrix of {} entries",
+                          toValues({given, entries}));
+}
+
+LogicalResult ingot::lowerSparseOps(func::FuncOp kernel, bool isDeterministic,
+                                    bool mayReassociate) {
   auto hasSparse = [](Operation *op) {
     return llvm::any_of(op->getOperandTypes(), isSparse)
                ? WalkResult::interrupt()
@@ -112,9 +206,14 @@ LogicalResult ingot::lowerSparseOps(func::FuncOp kernel) {
     return failure();
   // Equal matrices must be one value, to be seen to share a pattern.
   simplify(kernel);
+  kernel.walk(requireEnoughValues);
   Operation *terminator = kernel.front().getTerminator();
   kernel->setAttr(fuse::TrustsIndicesAttr, UnitAttr::get(kernel.getContext()));
-  Lowering(kernel).lowerBlock(kernel.front());
+  Lowering lowering(kernel, isDeterministic, mayReassociate);
+  lowering.lowerBlock(kernel.front());
+  if (!lowering.rewrites.empty())
+    kernel->setAttr(fuse::RewritesAttr, Builder(kernel).getStrArrayAttr(
+                                            lowering.rewrites.getArrayRef()));
 
   kernel.walk([](UnpackOp op) {
     if (isa<BlockArgument>(op.getSource()))

@@ -17,7 +17,8 @@ namespace ingot {
 
 /// Leaves only elementwise sparse expressions, for dense maps to read, and the
 /// `array.assemble` that each new matrix and each sparse result then is.
-mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel);
+mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel,
+                                   bool isDeterministic, bool mayReassociate);
 
 // Each of these emits what its op gives, and may use other sparse ops for it.
 

@@ -70,11 +70,26 @@ Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
     return Vals{e.load(keys, point), e.load(order, point)};
   });
   // Two passes leave the arrays where they came from, with no copy.
-  Vals end = e.forRange(e.index(0), bits, e.index(2 * DigitBits), start,
-                        [&](Val shift, ArrayRef<Val> arrays) {
-                          return sortByDigit(
-                              count, sortByDigit(count, arrays, shift, about),
-                              shift + DigitBits, about);
-                        });
+  Vals end = e.forRange(
+      e.index(0),
+      minimum(bits,
+              int64_t{getElementTypeOrSelf(keys).getIntOrFloatBitWidth()}),
+      e.index(2 * DigitBits), start, [&](Val shift, ArrayRef<Val> arrays) {
+        return sortByDigit(count, sortByDigit(count, arrays, shift, about),
+                           shift + DigitBits, about);
+      });
   return {end[0], end[1]};
+}
+
+Val ingot::getRankingKey(Val value) {
+  Emitter &e = value.getEmitter();
+  unsigned width = std::max(value.getType().getIntOrFloatBitWidth(), 32U);
+  Type integer = e.getIntegerType(width);
+  int64_t largest = llvm::maxIntN(width);
+  if (!value.isFloat())
+    return value.to(integer) ^ largest;
+  Val wide = width == 32 ? value.to(e.getF32Type()) : value;
+  Val bits =
+      select(equal(wide, 0), e.integer(integer, 0), wide.bitcast(integer));
+  return select(equal(wide, wide), select(bits < 0, bits, bits ^ largest), 0);
 }

@@ -25,6 +25,9 @@ struct Sorted {
 Sorted sortStably(Val count, mlir::Value keys, mlir::Value order, Val bits,
                   const llvm::Twine &about);
 
+/// A key that is lower if `value` is better, as `array.topk` means that.
+Val getRankingKey(Val value);
+
 /// The bits that the indices below `limit` need.
 Val countBits(Val limit);
 

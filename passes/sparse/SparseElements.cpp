@@ -14,9 +14,24 @@ using namespace ingot::array;
 
 namespace ingot {
 
+/// A chain of stencils reads twice as many elements with each link. Past this
+/// many, arrays are stored after all.
+constexpr size_t MostSteps = 1000;
+
 ElementReader::ElementReader(const Slots &slots, const Slots::Entry &entry)
-    : e(slots.getEmitter()), index{entry.row, entry.column}, slots(&slots),
-      slot(entry.slot), sources(entry.sources) {}
+    : e(slots.getEmitter()), index{entry.row, entry.column}, isAtEntry(true),
+      slots(&slots), slot(entry.slot), sources(entry.sources) {}
+
+ElementReader::ElementReader(Val row, Val column, Value matrix, Val value)
+    : e(row.getEmitter()), index{row, column}, isAtEntry(true) {
+  known[{matrix, false}] = {value, e.boolean(true)};
+}
+
+ElementReader ElementReader::atEntry(Val row, Val column) {
+  ElementReader reader(row.getEmitter(), {row, column});
+  reader.isAtEntry = true;
+  return reader;
+}
 
 void ElementReader::assumeStored(Value dense, Value memory) {
   stored.insert(dense);
@@ -26,7 +41,7 @@ void ElementReader::assumeStored(Value dense, Value memory) {
 ElementReader::Element ElementReader::read(Value value, bool transposed) {
   if (!isa<TensorType>(value.getType()))
     return {e(value), e.boolean(true)};
-  if (!isSparse(value.getType()) && !slots)
+  if (!isSparse(value.getType()) && !isAtEntry)
     return {e.load(value, transposed ? Vals{index[1], index[0]} : index),
             e.boolean(true)};
   if (auto found = known.find({value, transposed}); found != known.end())
@@ -107,7 +122,8 @@ Val ElementReader::readDense(Value value, const Subscripts &at) {
     key.push_back(entry.get().getAsOpaquePointer());
   if (auto found = computed.find(key); found != computed.end())
     return found->second;
-  Val element = computeDense(cast<OpResult>(value), at);
+  Val element =
+      ++steps > MostSteps ? Val() : computeDense(cast<OpResult>(value), at);
   return computed[key] = element.isNull() ? e.load(value, values) : element;
 }
 
@@ -162,8 +178,10 @@ Val ElementReader::readTerm(ReduceOp op, Subscripts at, Val term) {
 }
 
 Value ElementReader::reduceAtSlots(ReduceOp op, bool transposed) {
+  if (Value earlier = reductions->lookup({op, transposed}))
+    return earlier;
   OpBuilder::InsertionGuard guard(e);
-  e.setInsertionPointAfter(slots->getAnchor());
+  e.setInsertionPoint(slots->getAnchor());
   // Stored, so that the threads of an entry do not each search for its line.
   Value lines = tabulate(slots->getCount(), [&](Val at) {
     Slots::Entry entry = slots->getEntry(at);
@@ -175,10 +193,14 @@ Value ElementReader::reduceAtSlots(ReduceOp op, bool transposed) {
             *slots,
             slots->getEntry(point[0],
                             e.load(lines, {point[0]}).to(e.getIndexType())));
+        inner.reductions = reductions;
         return Vals{
             inner.readTerm(op, inner.getSubscripts(transposed), point[1])};
       })[0];
-  return e.make<ReduceOp>(op.getKind(), terms, ArrayRef<int64_t>{1});
+  // The reductions that its terms read have come in after it.
+  terms.get().getDefiningOp()->moveBefore(slots->getAnchor());
+  return (*reductions)[{op, transposed}] =
+             e.make<ReduceOp>(op.getKind(), terms, ArrayRef<int64_t>{1});
 }
 
 Val ElementReader::reduceAt(ReduceOp op, const Subscripts &at) {
@@ -186,7 +208,7 @@ Val ElementReader::reduceAt(ReduceOp op, const Subscripts &at) {
     return {};
   // As a reduction of its own, it gets a team of threads for each entry.
   if (std::optional<bool> transposed = matchIndex(at);
-      transposed && slots->getAnchor())
+      transposed && slots && slots->getAnchor())
     return e.load(reduceAtSlots(op, *transposed), {slot});
   return e
       .forRange(
@@ -283,15 +305,10 @@ Val ElementReader::isInAny(ArrayRef<PatternRef> patterns) {
 }
 
 Slots::Source ElementReader::search(PatternRef pattern) {
-  StoredPattern arrays(e, pattern.matrix);
-  Val minor = index[pattern.isByRows() ? 1 : 0];
-  auto [begin, end] = arrays.findRange(index[pattern.isByRows() ? 0 : 1]);
-  Val position = e.search(begin, end,
-                          [&](Val at) { return arrays.getMinor(at) >= minor; });
-  Val isPresent = e.ifElse(
-      position < end,
-      [&] { return Vals{equal(arrays.getMinor(position), minor)}; },
-      [&] { return Vals{e.boolean(false)}; })[0];
+  bool isByRows = pattern.isByRows();
+  auto [isPresent, position] =
+      StoredPattern(e, pattern.matrix)
+          .find(index[isByRows ? 0 : 1], index[isByRows ? 1 : 0]);
   return {pattern, isPresent, position};
 }
 

@@ -6,6 +6,7 @@
 #include "passes/sparse/Slots.h"
 
 #include <map>
+#include <memory>
 
 namespace ingot {
 
@@ -26,6 +27,10 @@ public:
   /// dense array that varies with both the row and the column is then computed
   /// at that one position too, as it may be far too large to store.
   ElementReader(const Slots &slots, const Slots::Entry &entry);
+  /// Likewise, at an entry of `matrix` that holds `value` and is not in memory.
+  ElementReader(Val row, Val column, mlir::Value matrix, Val value);
+  /// Likewise, where no operand is known to have an entry.
+  static ElementReader atEntry(Val row, Val column);
 
   llvm::ArrayRef<Val> getIndex() const { return index; }
   /// Has the entry's element of `dense` be read from `memory`, whatever
@@ -66,13 +71,19 @@ private:
 
   Emitter &e;
   Vals index;
-  /// Null unless it reads at an entry.
+  bool isAtEntry = false;
   const Slots *slots = nullptr;
   Val slot;
   llvm::SmallVector<Slots::Source, 2> sources;
   llvm::SmallPtrSet<mlir::Value, 4> stored;
   /// Dense elements that are in scope, by their array and then their index.
   std::map<std::vector<const void *>, Val> computed;
+  /// What `reduceAtSlots` gave, here or in a reader that it made.
+  using Reductions =
+      llvm::DenseMap<std::pair<mlir::Operation *, unsigned>, mlir::Value>;
+  std::shared_ptr<Reductions> reductions = std::make_shared<Reductions>();
+  /// How many dense elements it has computed.
+  size_t steps = 0;
   /// How many loops deep the code is. What `known` holds is outside them all.
   unsigned depth = 0;
   /// Keyed on a matrix and whether it is read transposed.

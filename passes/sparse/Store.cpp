@@ -21,7 +21,22 @@ static Val readAt(const Slots &slots, const Slots::Entry &entry, Value source) {
   return ElementReader(slots, entry).read(source).value;
 }
 
+static void checkFits(const Slots &slots, SampleOp op) {
+  Emitter &e = slots.getEmitter();
+  generate(e, slots.getCount().get(), [&](ArrayRef<Val> point) {
+    ElementReader reader(slots, slots.getEntry(point[0]));
+    Val fits = !reader.read(op.getSource()).isPresent |
+               reader.isInAny(getPattern(op.getMatrix()));
+    host::RequireOp::create(e, fits.get(), op.getComplaintAttr(),
+                            toValues(reader.getIndex()));
+    return Vals();
+  });
+}
+
 Value ingot::lower(Emitter &e, SampleOp op) {
+  if (op.getComplaint())
+    for (PatternRef pattern : findSupport(op.getSource()).cover)
+      checkFits(Slots(e, pattern), op);
   Slots slots(e, getPattern(op.getMatrix()));
   return tabulate(slots.getCount(), [&](Val slot) {
     return readAt(slots, slots.getEntry(slot), op.getSource());
@@ -41,7 +56,6 @@ public:
   Parts emit(Flips &flips);
 
 private:
-  void requireFits(Value size, IntegerType type, StringRef axis);
   /// The entry's value and minor index, and its major one if those are listed.
   Vals getElements(const Slots &slots, const Slots::Entry &entry);
   void takeElements(ValueRange arrays);
@@ -59,15 +73,6 @@ private:
   Parts parts;
 };
 } // namespace
-
-void Storer::requireFits(Value size, IntegerType type, StringRef axis) {
-  if (type.isInteger(32))
-    host::RequireOp::create(
-        e, (e(size) <= int64_t{INT32_MAX}).get(),
-        ("this matrix has {} " + axis + ", too many for its 32-bit indices")
-            .str(),
-        size);
-}
 
 Vals Storer::getElements(const Slots &slots, const Slots::Entry &entry) {
   Vals elements{
@@ -87,7 +92,7 @@ void Storer::takeElements(ValueRange arrays) {
 void Storer::tabulateOffsets(const Slots &slots, function_ref<Val(Val)> rank) {
   if (isListed)
     return;
-  requireFits(parts.entries, storage.getMajorType(), "entries");
+  requireFits(e(parts.entries), storage.getMajorType(), "entries");
   parts.major = tabulate(slots.getLineCount() + 1, [&](Val line) {
     return rank(slots.getOffset(line)).to(storage.getMajorType());
   });
@@ -142,10 +147,10 @@ void Storer::storeSome(const Slots &slots, const RankedSet &kept,
 }
 
 Parts Storer::emit(Flips &flips) {
-  requireFits(isByRows ? parts.columns : parts.rows, storage.getMinorType(),
+  requireFits(e(isByRows ? parts.columns : parts.rows), storage.getMinorType(),
               isByRows ? "columns" : "rows");
   if (isListed)
-    requireFits(parts.rows, storage.getMajorType(), "rows");
+    requireFits(e(parts.rows), storage.getMajorType(), "rows");
   if (!isSparse(source.getType())) {
     Slots slots(e(parts.rows), e(parts.columns), isByRows);
     storeSome(slots, findPresent(slots));

@@ -87,6 +87,16 @@ std::pair<Val, Val> StoredPattern::findRange(Val line) const {
   return {begin, searchForLine(line + 1, begin)};
 }
 
+std::pair<Val, Val> StoredPattern::find(Val line, Val index) const {
+  auto [begin, end] = findRange(line);
+  Val position =
+      e.search(begin, end, [&](Val at) { return getMinor(at) >= index; });
+  Val isPresent = e.ifElse(
+      position < end, [&] { return Vals{equal(getMinor(position), index)}; },
+      [&] { return Vals{e.boolean(false)}; })[0];
+  return {isPresent, position};
+}
+
 void StoredPattern::tabulateOffsets() {
   if (!offsets)
     offsets = tabulate(e(lines) + 1, [&](Val line) {
@@ -107,4 +117,13 @@ std::string ingot::describeEntries(Value matrix) {
   return llvm::formatv(
       "the entries of {0} ({1})", name,
       stringifyFormat(getStorage(matrix.getType()).getFormat()));
+}
+
+void ingot::requireFits(Val size, IntegerType type, StringRef axis) {
+  if (type.isInteger(32))
+    host::RequireOp::create(
+        size.getEmitter(), (size <= int64_t{INT32_MAX}).get(),
+        ("this matrix has {} " + axis + ", too many for its 32-bit indices")
+            .str(),
+        size.get());
 }

@@ -44,6 +44,8 @@ public:
   Val findLine(Val position) const;
   /// The first position of `line`, and the one after its last.
   std::pair<Val, Val> findRange(Val line) const;
+  /// Whether there is an entry at these indices, and if so its position.
+  std::pair<Val, Val> find(Val line, Val index) const;
 
   /// If it lists lines, emits an array of offsets, which `getOffset` needs.
   void tabulateOffsets();
@@ -62,6 +64,9 @@ private:
 
 /// "the entries of G (csr)", for `explain`.
 std::string describeEntries(mlir::Value matrix);
+
+/// Checks that indices of `type` can count `size`, which is a number of `axis`.
+void requireFits(Val size, mlir::IntegerType type, llvm::StringRef axis);
 
 } // namespace ingot
 

@@ -14,27 +14,13 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
 
-/// An integer that is lower, taken as unsigned, if `value` is better.
-static Val toKey(Val value) {
-  Emitter &e = value.getEmitter();
-  unsigned width = std::max(value.getType().getIntOrFloatBitWidth(), 32U);
-  Type integer = e.getIntegerType(width);
-  int64_t largest = llvm::maxIntN(width);
-  if (!value.isFloat())
-    return value.to(integer) ^ largest;
-  Val wide = width == 32 ? value.to(e.getF32Type()) : value;
-  Val bits =
-      select(equal(wide, 0), e.integer(integer, 0), wide.bitcast(integer));
-  return select(equal(wide, wide), select(bits < 0, bits, bits ^ largest), 0);
-}
-
 /// The positions of a CSR matrix, by row, and in each row best first.
 static Value rankEntries(Emitter &e, Value matrix) {
   StoredPattern pattern(e, matrix);
   Val count = pattern.getEntryCount();
   Value values = Parts::of(matrix).values;
-  Value keys =
-      tabulate(count, [&](Val at) { return toKey(e.load(values, {at})); });
+  Value keys = tabulate(
+      count, [&](Val at) { return getRankingKey(e.load(values, {at})); });
   Value order =
       sortStably(count, keys, listIndices(count, pattern.getPositionType()),
                  e.index(getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),

@@ -15,13 +15,16 @@ Value ingot::tabulate(Val size, function_ref<Val(Val)> element) {
   })[0];
 }
 
+Value ingot::emitVector(Val size, Type element) {
+  return fuse::emitEmpty(size.getEmitter(), size.get(),
+                         getTensorType(getAsOpFoldResult(size.get()), element));
+}
+
 ValueRange ingot::emitStores(Val count, Val size, TypeRange elements,
                              const Twine &about, function_ref<void(Val)> body) {
   Emitter &e = count.getEmitter();
-  auto empties = llvm::map_to_vector(elements, [&](Type element) {
-    return fuse::emitEmpty(
-        e, size.get(), getTensorType(getAsOpFoldResult(size.get()), element));
-  });
+  auto empties = llvm::map_to_vector(
+      elements, [&](Type element) { return emitVector(size, element); });
   fuse::MapOp map =
       fuse::emitMap(e, count.get(), {}, empties, [&](ArrayRef<Val> point) {
         body(point[0]);
@@ -46,6 +49,20 @@ Value ingot::sumUp(Val size, function_ref<Val(Val)> count) {
   Value counts =
       tabulate(size, [&](Val at) { return count(at).to(e.getI64Type()); });
   return ScanOp::create(e, counts.getType(), Reduction::Sum, counts, 0);
+}
+
+Val ingot::readIndex(Value array, Val at) {
+  Emitter &e = at.getEmitter();
+  return e.load(array, {at}).to(e.getIndexType());
+}
+
+Value ingot::listOffsets(Val count, function_ref<Val(Val)> length) {
+  Emitter &e = count.getEmitter();
+  return sumUp(count + 1, [&](Val line) {
+    return e.ifElse(
+        line > 0, [&] { return Vals{length(line - 1)}; },
+        [&] { return Vals{e.index(0)}; })[0];
+  });
 }
 
 Val ingot::getBit(Val index) {

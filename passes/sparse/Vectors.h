@@ -10,6 +10,11 @@ namespace ingot {
 /// A vector of what `element` gives for each index.
 mlir::Value tabulate(Val size, llvm::function_ref<Val(Val)> element);
 
+/// A vector whose elements are unspecified.
+mlir::Value emitVector(Val size, mlir::Type element);
+/// An element of a vector of integers, as an `index`.
+Val readIndex(mlir::Value array, Val at);
+
 /// New vectors of one size, which `body` fills by `fuse.store` ops as it visits
 /// `count` points.
 mlir::ValueRange emitStores(Val count, Val size, mlir::TypeRange elements,
@@ -23,6 +28,9 @@ mlir::Value listIndices(Val size, mlir::Type type);
 
 /// The running sums of `size` counts, as `i64`s. Each includes its own count.
 mlir::Value sumUp(Val size, llvm::function_ref<Val(Val)> count);
+
+/// The offsets, as `i64`s, of `count` lines of these lengths.
+mlir::Value listOffsets(Val count, llvm::function_ref<Val(Val)> length);
 
 /// A set of indices has an `i32`, its *word*, for each run of this many.
 inline constexpr int64_t WordBits = 32;

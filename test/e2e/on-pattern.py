@@ -57,6 +57,27 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
     )
     same_entries(got["F"], np.where(present, -2, G + G.T + 1), either)
 
+# A function's `inout` parameter is assigned as the caller's variable would be.
+g = sp.csr_array(G)
+got = run(
+    """fn shift(inout m, inout w) { m += 1; w += sum(m) }
+    fn fill(inout F) { F = cos(0 * F) }
+    fn grow(inout F, g, n) { for i in 0..n { F += g } }
+    kernel k(inout m, inout w, inout F, inout H, g, n) {
+      on pattern(g) { shift(m, w); fill(F) }
+      grow(H, g, n)
+    }""",
+    m=M,
+    w=W,
+    F=sp.csr_array(G + G.T),
+    H=sp.csr_array(G + G.T),
+    g=g,
+    n=3,
+)
+same(got["w"], W + present * (M + present).sum())
+same_entries(got["F"], np.where(present, 1, G + G.T), either)
+same_entries(got["H"], 4 * G + G.T, either)
+
 # A loop stays at the entries, and copies nothing.
 source = "kernel k(inout w, inout m, g, n) { on pattern(g) { for i in 0..n { m += w; w -= m } }; on pattern(g) { w *= m } }"
 report = json.loads(ingot("explain", source, "--json", w=W, m=M, g=g, n=3))

@@ -54,7 +54,6 @@ for seed in range(*map(int, sys.argv[1:] or [40 if DEVICE == "cuda" else 8])):
         label = f"seed {seed}: {text}"
         if isinstance(expected, Matrix):
             # NumPy's zeros have other signs, as its absent entries take part.
-            got.data += 0
-            same_entries(got, expected.value + 0, expected.present, label)
+            same_entries(got, expected.value, expected.present, label, zero_signs=False)
         else:
             same(got, expected, label, atol=1e-300)

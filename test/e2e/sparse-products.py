@@ -115,7 +115,6 @@ average = "kernel k(A, x, out y) { y = (A @ x) / sum(A, axis = 1) }"
 assert variants(average, A=long, x=x) == ["stream32"] * 2
 
 check(["tril(X, -1)", "triu(X, 2)", "diag(X)", "diag(A)", "diag(A.T)"], A=A, X=X)
-fails("kernel k(A, out y) { y = A @ A }", "two sparse matrices", A=square)
 fails("kernel k(A, out y) { y = A @ ones(2) }", "do not multiply", A=square)
 fails("kernel k(A, out y) { y = nnz(dense(A)) }", "expected a sparse matrix", A=square)
 

@@ -74,7 +74,19 @@ for kind in [sp.csr_array, sp.csc_array, sp.coo_array]:
         B=make(kind, [[_, 1, _], [_, _, 2], [_, _, _]]),
         x=np.array([2.0, 3, 4]),
     )
-    same(evaluate(["A + ones([1, 4])"], A=kind((2, 4)))[0], np.ones((2, 4)))
+    # A row or a column stretches, and its entries repeat.
+    row, column = make(kind, [[1, _, 3, 4]]), make(kind, [[_], [2]])
+    got = evaluate(
+        ["E + O", "R * C", "R + C", "R + ones([2, 4])"],
+        E=kind((2, 4)),
+        O=kind(np.ones((1, 4))),
+        R=row,
+        C=column,
+    )
+    same_entries(got[0], np.ones((2, 4)), np.ones((2, 4)))
+    same_entries(got[1], *split([[_, _, _, _], [2, _, 6, 8]], float))
+    same_entries(got[2], *split([[1, _, 3, 4], [3, 2, 5, 6]], float))
+    same(got[3], [[2.0, 1, 4, 5]] * 2)
     for shape in [(0, 0), (2, 0), (0, 3), (2, 3)]:
         texts = ["A.T.T + B", "csc(A)", "topk(A, 2)", "coo(dense(A))"]
         for got in evaluate(texts, A=kind(shape), B=sp.csc_array(shape)):
@@ -205,6 +217,31 @@ rows, columns = edges.nonzero()
 scores = (X[rows] * Y[columns]).sum(1)
 same(got["E"].data, scores, ulps=4, atol=1e-14)
 same(got["P"].data, np.exp(scores) / np.bincount(rows, np.exp(scores))[rows], ulps=256)
+
+# Chains whose every link reads the one before it twice.
+X, W = rng.random((22, 4)), rng.random((4, 2)) / 4
+for link, first in [("x{0}[1:] + x{0}[:-1]", "X"), ("x{0} - sum(x{0}[:, :, None] * W, axis = 2)", "X[:4]")]:
+    lines = [f"x0 = {first}"] + [f"x{i + 1} = {link.format(i)}" for i in range(18)]
+    names = {"X": X, "W": W, "sum": np.sum}
+    exec("\n".join(lines), names)
+    (got,) = evaluate(["A * x18"], "", "".join(f"let {line}\n" for line in lines), A=A, X=X, W=W)
+    same(got.toarray() + 0, A.toarray() * names["x18"] + 0, atol=1e-8)
+
+# A thread's own array, in an update at entries.
+source = """fn f(p, q, x) {
+  var a = zeros(8, f32)
+  a[q] = x; let old = a[p]; a[q] = 100; a[p] = old + x
+  return a[q]
+}
+kernel k(A, inout U) { U += A * [f(i % 8, j % 8, f32(2)) for i in 0..shape(A, 0), j in 0..shape(A, 1)] }"""
+got = run(source, A=sp.csr_array(np.ones((3, 3), np.float32)), U=np.zeros((3, 3), np.float32))
+same(got["U"], np.float32(100 - 96 * np.eye(3)))
+
+fails(
+    "kernel k(i, out C) { C = coo(i, i, 1.0, [5000000000, 4]) }",
+    "too many for its 32-bit indices",
+    i=np.arange(3, dtype=np.int32),
+)
 
 # A fault ends the call before anything reads indices that it kept from being written.
 COO = A.tocoo()

@@ -168,7 +168,7 @@ def same(actual, expected, label="", *, ulps=0, atol=0.0):
         )
 
 
-def same_entries(actual, values, present, label="", *, ulps=0):
+def same_entries(actual, values, present, label="", *, ulps=0, zero_signs=True):
     """Checks that a sparse matrix is canonical, and has `values` just where `present`."""
     values, present = np.asarray(values), np.asarray(present, bool)
     assert scipy.sparse.issparse(actual) and actual.shape == values.shape, label
@@ -176,4 +176,4 @@ def same_entries(actual, values, present, label="", *, ulps=0):
         actual, values, present = actual.T, values.T, present.T
     listed = actual.tocoo()
     np.testing.assert_array_equal(listed.coords, present.nonzero(), err_msg=label)
-    same(listed.data, values[present], label, ulps=ulps)
+    same(listed.data, values[present], label, ulps=ulps, atol=0 if zero_signs else 1e-300)

@@ -75,6 +75,8 @@ static void addCompileFlags(CLI::App &command, uint32_t &flags) {
       "Make scatters give the same bits on every run");
   add("--fast-math", INGOT_FAST_MATH,
       "Let a GPU approximate division and functions");
+  add("--no-reassociate", INGOT_NO_REASSOCIATE,
+      "Compute products of sparse matrices as they are written");
   add("--unchecked", INGOT_UNCHECKED,
       "Drop the device's index checks and assertions");
 }

@@ -248,14 +248,17 @@ INGOT_API ingot_error *ingot_compile(const char *source, size_t size,
                                      ingot_program **program);
 
 typedef enum ingot_compile_flag {
-  /* Scatters too give the same bits on every run. */
+  /* Scatters and products of sparse matrices too give the same bits on every
+     run. */
   INGOT_DETERMINISTIC = 1,
   /* A GPU may approximate division, roots and some functions of floats. */
   INGOT_FAST_MATH = 2,
   /* Device code checks neither indices nor assertions. */
   INGOT_UNCHECKED = 4,
   /* Solves count their work, for ingot_device_tally. Results do not change. */
-  INGOT_REPORT_PROGRESS = 8
+  INGOT_REPORT_PROGRESS = 8,
+  /* A product of sparse matrices is computed as written, never avoided. */
+  INGOT_NO_REASSOCIATE = 16
 } ingot_compile_flag;
 
 /* As ingot_compile. `flags` is a bitwise or of ingot_compile_flag values; any
