@@ -154,7 +154,9 @@ class Ingot:
         return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_LAUNCHES))
 
     def bytes_in_use(self) -> int:
-        return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_BYTES_IN_USE))
+        return int(
+            self.api.ingot_device_counter(self.device.pointer, COUNTER_BYTES_IN_USE)
+        )
 
     @contextmanager
     def memory_limit(self, size: int) -> Iterator[None]:
@@ -229,8 +231,16 @@ class Ingot:
         names = {DTYPES[torch.int32]: "<i4", DTYPES[torch.int64]: "<i8"}
 
         def borrow(data: int, size: int, typestr: str) -> torch.Tensor:
-            interface = {"shape": (size,), "typestr": typestr, "data": (data, False), "version": 2}
-            return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface, owner=array), device="cuda")
+            interface = {
+                "shape": (size,),
+                "typestr": typestr,
+                "data": (data, False),
+                "version": 2,
+            }
+            return torch.as_tensor(
+                SimpleNamespace(__cuda_array_interface__=interface, owner=array),
+                device="cuda",
+            )
 
         return (
             borrow(layout.major, layout.shape[0] + 1, names[layout.major_dtype]),

@@ -84,7 +84,9 @@ class Product:
             self.call("SpMatGetSize", result, *map(c.byref, counts))
             columns = offsets.new_empty(counts[2].value)
             values = torch.empty_like(columns, dtype=torch.float32)
-            self.call("CsrSetPointers", result, *map(address, (offsets, columns, values)))
+            self.call(
+                "CsrSetPointers", result, *map(address, (offsets, columns, values))
+            )
             step("copy")
             return offsets, columns, values
         finally:

@@ -65,7 +65,9 @@ def make_topics(skew: float) -> sp.csr_array:
     random, shape, entries = np.random.default_rng(5), (736_389, 59_965), 7_505_078
     shares = np.arange(1.0, shape[1] + 1) ** -skew
     draws = entries * 5 // 4
-    fields = random.permutation(shape[1])[random.choice(shape[1], draws, p=shares / shares.sum())]
+    fields = random.permutation(shape[1])[
+        random.choice(shape[1], draws, p=shares / shares.sum())
+    ]
     places = np.unique(random.integers(0, shape[0], draws) * shape[1] + fields)
     return from_edges(*np.divmod(random.permutation(places)[:entries], shape[1]), shape)
 

@@ -44,6 +44,12 @@ def make_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="also time torch.compile, which is slow to start",
     )
+    parser.add_argument(
+        "--matrices",
+        type=Path,
+        metavar="DIR",
+        help="time the product of each .mtx file in DIR, and no case that is not named",
+    )
     parser.add_argument("--jax", action="store_true", help="also time jax.jit")
     return parser
 
@@ -60,7 +66,7 @@ def main() -> int:
         import torch
 
         from binding import Ingot, IngotError
-        from cases import CASES, DEFAULT_CASES
+        from cases import CASES, DEFAULT_CASES, products
         from measure import Bench
     except ImportError as error:
         sys.exit(f"error: the benchmarks need NumPy, SciPy, PyTorch and CuPy: {error}")
@@ -69,7 +75,10 @@ def main() -> int:
         if not any(name.startswith(prefix) for name in CASES):
             parser.error(f"unknown case '{prefix}'; there are {', '.join(CASES)}")
     named = [name for name in CASES if name.startswith(tuple(options.cases))]
-    selected = named or list(DEFAULT_CASES)
+    files = products.list_files(options.matrices) if options.matrices else {}
+    if options.matrices and not files:
+        parser.error(f"{options.matrices} holds no .mtx file")
+    selected = {name: CASES[name] for name in named} | files or DEFAULT_CASES
 
     try:
         ingot = Ingot(options.library, options.device)
@@ -84,10 +93,10 @@ def main() -> int:
     versions = f"PyTorch {torch.__version__}, CuPy {cupy.__version__}"
     print(f"{device}; {versions}\n{report.LEGEND}\n\n{report.HEADER}", flush=True)
     records: dict[str, dict[str, Any]] = {}
-    for name in selected:
+    for name, case in selected.items():
         torch.manual_seed(0)
         try:
-            result = CASES[name](bench)
+            result = case(bench)
         except Exception as error:
             if not isinstance(error, (AssertionError, IngotError)):
                 traceback.print_exc()

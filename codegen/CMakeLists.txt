@@ -15,6 +15,7 @@ ingot_add_mlir_library(IngotCodegen
     api/GpuLauncher.cpp
     api/Kernel.cpp
     api/LoadedKernel.cpp
+    api/PanelKernel.cpp
     api/PhasedKernel.cpp
     api/Program.cpp
     api/StoredModule.cpp

@@ -205,10 +205,12 @@ VariantCode Compilation::describeVariant(gpu::GPUModuleOp variant,
                                          std::string image) const {
   VariantCode code{variant.getName().str(), std::move(image)};
   code.isElastic = variant->hasAttr(ElasticAttr);
+  int64_t sharedBytes =
+      layOutSharedMemory(*variant.getOps<gpu::GPUFuncOp>().begin()).back();
+  if (target.kind != DeviceKind::Cuda || sharedBytes > MostStaticSharedBytes)
+    code.sharedBytes = sharedBytes;
   if (target.kind == DeviceKind::Cuda)
     return code;
-  code.sharedBytes =
-      layOutSharedMemory(*variant.getOps<gpu::GPUFuncOp>().begin()).back();
   variant.walk([&](Operation *op) {
     code.synchronizes |=
         isa<gpu::BarrierOp, gpu::ShuffleOp, fuse::BallotOp>(op);

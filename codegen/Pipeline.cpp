@@ -41,7 +41,8 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
     onKernels(createSplitByEntries({target.kind}));
     onKernels(createProveChecks());
     onKernels(createLowerRequires());
-    passes.addPass(createSchedule({target.kind, getHostVectorBits()}));
+    passes.addPass(createSchedule(
+        {target.kind, getHostVectorBits(), target.getSharedBytes()}));
     return;
   case Stage::Host:
     passes.addPass(createLowerMath({DeviceKind::Cpu, getHostVectorBits()}));

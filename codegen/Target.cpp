@@ -48,6 +48,16 @@ std::string Target::getName() const {
   return kind == DeviceKind::Cpu ? "cpu" : "sim";
 }
 
+int64_t Target::getSharedBytes() const {
+  // On a CPU it is ordinary memory, which should fit a core's cache.
+  if (kind == DeviceKind::Cpu)
+    return 512 << 10;
+  if (architecture < 80)
+    return 64 << 10;
+  // Code for sm_80 is also run by sm_86, which has less.
+  return (architecture >= 90 && architecture < 120 ? 227 : 99) << 10;
+}
+
 unsigned codegen::getHostVectorBits() {
   return __builtin_cpu_supports("avx2") ? 256 : 128;
 }

@@ -15,6 +15,8 @@ struct Target {
   static Target forDevice(const ingot_device *device);
 
   std::string getName() const;
+  /// The most shared memory that a block can have.
+  int64_t getSharedBytes() const;
 
   DeviceKind kind = DeviceKind::Cuda;
   /// 90 for sm_90.

@@ -9,6 +9,7 @@ ingot_add_mlir_library(IngotPasses
     analysis/HostNumber.cpp
     analysis/Interval.cpp
     analysis/PrintBounds.cpp
+    batch/Panels.cpp
     batch/Phases.cpp
     batch/SplitIntoPhases.cpp
     escape/Allocation.cpp
@@ -48,31 +49,25 @@ ingot_add_mlir_library(IngotPasses
     memory/Bufferize.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
+          schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
-    schedule/BinnedKernel.cpp
-    schedule/BitmapAccumulator.cpp
-    schedule/Crew.cpp
-    schedule/EntryKernel.cpp
+          schedule/EntryKernel.cpp
     schedule/Gemm.cpp
-    schedule/HashAccumulator.cpp
-    schedule/HistogramKernel.cpp
+      schedule/HistogramKernel.cpp
     schedule/LineVariant.cpp
     schedule/Lines.cpp
     schedule/LowerRequires.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
     schedule/ProductKernel.cpp
-    schedule/ProductRow.cpp
-    schedule/ProveChecks.cpp
+      schedule/ProveChecks.cpp
     schedule/ReduceKernel.cpp
     schedule/Refill.cpp
     schedule/RefillKernel.cpp
     schedule/ResidentKernel.cpp
     schedule/RowLoops.cpp
     schedule/RowPlan.cpp
-    schedule/RowTerms.cpp
-    schedule/RowVariant.cpp
     schedule/ScanKernel.cpp
     schedule/Schedule.cpp
     schedule/SplitByEntries.cpp
@@ -80,10 +75,17 @@ ingot_add_mlir_library(IngotPasses
     schedule/StreamKernel.cpp
     schedule/Sweep.cpp
     schedule/Team.cpp
-    schedule/TileKernel.cpp
+      schedule/TileKernel.cpp
     schedule/Variants.cpp
     schedule/WalkKernel.cpp
     schedule/Widen.cpp
+  schedule/product/BinnedKernel.cpp
+  schedule/product/BitmapAccumulator.cpp
+  schedule/product/Crew.cpp
+  schedule/product/EntrySink.cpp
+  schedule/product/HashAccumulator.cpp
+  schedule/product/ProductRow.cpp
+  schedule/product/TermDealer.cpp
     solve/Crossing.cpp
     solve/Departure.cpp
     solve/Events.cpp
@@ -103,6 +105,7 @@ ingot_add_mlir_library(IngotPasses
     sparse/Lowering.cpp
     sparse/Merge.cpp
     sparse/Product.cpp
+    sparse/ProductForms.cpp
     sparse/ReduceEntries.cpp
     sparse/Slots.cpp
     sparse/Sort.cpp

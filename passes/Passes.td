@@ -166,7 +166,11 @@ def Schedule : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
     Each variant is a `gpu.module` of its own, so that it can be compiled when
     it is first launched. `sim` gets the very schedule of `cuda`.
   }];
-  let options = [DeviceOption, VectorBitsOption];
+  let options = [
+    DeviceOption, VectorBitsOption,
+    Option<"sharedBytes", "shared-bytes", "int64_t", "65536",
+           "The most shared memory that a block can have">
+  ];
   let dependentDialects = ScalarDialects # [
     "::ingot::host::HostDialect", "::mlir::gpu::GPUDialect",
     "::mlir::vector::VectorDialect"

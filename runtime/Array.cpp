@@ -137,6 +137,16 @@ Ref<Array> Array::viewOn(Device &device, const ingot_layout &layout) {
   return array;
 }
 
+Ref<Array> Array::viewRows(Ref<Array> whole, int64_t first, int64_t count) {
+  ingot_layout layout = whole->getLayout();
+  layout.shape[0] = count;
+  layout.major = static_cast<char *>(layout.major) +
+                 first * ingot_dtype_size(layout.major_dtype);
+  Ref<Array> rows = viewOn(*whole->owner, layout);
+  rows->whole = std::move(whole);
+  return rows;
+}
+
 /// A copy of a dense array's whole range in host memory. `dense` is pointed at
 /// the copy.
 static std::vector<char> stageOnHost(Device &device, ingot_layout &dense,

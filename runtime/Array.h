@@ -27,6 +27,8 @@ public:
 
   /// A dense view of memory that `device` is known to reach.
   static Ref<Array> viewOn(Device &device, const ingot_layout &layout);
+  /// Some rows of a CSR matrix on a device, which has no entry in any other.
+  static Ref<Array> viewRows(Ref<Array> whole, int64_t first, int64_t count);
 
   static Array &from(ingot_array *handle) {
     return *static_cast<Array *>(handle);
@@ -85,6 +87,8 @@ private:
   /// warm calls read.
   mutable std::mutex userMutex;
   Ref<Device> user;
+  /// What a view of rows keeps alive.
+  Ref<Array> whole;
   std::atomic<const Device *> checkedFor = nullptr;
 };
 

@@ -27,6 +27,7 @@ add_library(IngotRuntime STATIC
   Layout.cpp
   Message.cpp
   Overlap.cpp
+  PanelCall.cpp
   PhasedCall.cpp
   PlanCall.cpp
   RecordedCall.cpp

@@ -240,7 +240,7 @@ void DeviceCall::reserve(int64_t entries, int64_t entryBytes, bool isBound) {
          " free. These never store the whole of P = A @ B: "
          "topk(P, k), keep(P, condition), tril(P), M * P, P @ X, offdiag(P) @ "
          "X, diag(P), nnz(P), sum(P) and D += P. "
-         "A[a:b] @ B gives some of its rows");
+         "A call in panels gives it some rows at a time, as ingot run -o does");
 }
 
 void DeviceCall::checkCanWait() {

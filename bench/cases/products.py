@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import scipy.io
 import scipy.sparse as sp
 import torch
 
 import cusparse
 from binding import DETERMINISTIC, Call, CallForNew, Handle, IngotError
-from matrices import MATRICES, make_topics
+from matrices import MATRICES, make_topics, with_random_values
 from measure import BENCH, Bench, Case, Work, require_close, time_once, time_together
 from report import Peer, Result
 
@@ -22,7 +24,9 @@ LABELS = 349
 
 def find_fastest(a: Shared, b: Shared) -> tuple[str, cusparse.Product]:
     """Of cuSPARSE's algorithms, of which some run out of memory."""
-    products = {name: cusparse.Product(a.torch, b.torch, name) for name in cusparse.ALGORITHMS}
+    products = {
+        name: cusparse.Product(a.torch, b.torch, name) for name in cusparse.ALGORITHMS
+    }
     times = {}
     for name, product in products.items():
         with suppress(cusparse.CusparseError, torch.OutOfMemoryError):
@@ -53,13 +57,19 @@ def compare_product(bench: Bench, left: sp.csr_array, right: sp.csr_array) -> Re
 
     def check(what: str, result: Handle) -> None:
         found = bench.ingot.borrow_csr(result)
-        if not (torch.equal(found[0].int(), offsets) and torch.equal(found[1], columns)):
+        if not (
+            torch.equal(found[0].int(), offsets) and torch.equal(found[1], columns)
+        ):
             raise AssertionError(f"{what}: the pattern differs from cuSPARSE's")
         require_close(what, found[2], values, RTOL, 0)
 
     kernel = load(bench, "product")
-    repeatable = bench.ingot.kernel(BENCH / "sparse.ing", "product", flags=DETERMINISTIC)
-    whole, ordered = (CallForNew(bench.ingot, k, a.ingot, b.ingot) for k in (kernel, repeatable))
+    repeatable = bench.ingot.kernel(
+        BENCH / "sparse.ing", "product", flags=DETERMINISTIC
+    )
+    whole, ordered = (
+        CallForNew(bench.ingot, k, a.ingot, b.ingot) for k in (kernel, repeatable)
+    )
     check("deterministic", ordered.make())
     kept = whole.make()
     check("the product", kept)
@@ -69,7 +79,9 @@ def compare_product(bench: Bench, left: sp.csr_array, right: sp.csr_array) -> Re
     refill()
     check("values alone", kept)
 
-    times = time_together({"whole": whole, "values": refill, "ordered": ordered, name: peer})
+    times = time_together(
+        {"whole": whole, "values": refill, "ordered": ordered, name: peer}
+    )
     size = 8 * (len(offsets) + len(values))
     memory = measure_memory(bench, whole, 2 * size + (1 << 27))
     note = (
@@ -83,6 +95,20 @@ def square(name: str, bench: Bench) -> Result:
     return compare_product(bench, MATRICES[name](), MATRICES[name]())
 
 
+def multiply_file(path: Path, bench: Bench) -> Result:
+    """The file's pattern times itself, or times its transpose if it is not square."""
+    matrix = with_random_values(scipy.io.mmread(path))
+    is_square = matrix.shape[0] == matrix.shape[1]
+    return compare_product(bench, matrix, matrix if is_square else matrix.T.tocsr())
+
+
+def list_files(folder: Path) -> dict[str, Case]:
+    return {
+        f"product_{path.stem}": partial(multiply_file, path)
+        for path in sorted(folder.glob("*.mtx"))
+    }
+
+
 def sample_rows(p: sp.csr_array) -> dict[int, sp.csr_array]:
     """Rows of `p @ p.T`, by SciPy. The last lies past 2^31 entries."""
     rows = np.linspace(0, p.shape[0] - 1, SAMPLED_ROWS, dtype=int)
@@ -90,7 +116,9 @@ def sample_rows(p: sp.csr_array) -> dict[int, sp.csr_array]:
     return {int(row): product[[place]] for place, row in enumerate(rows)}
 
 
-def get_row(arrays: tuple[torch.Tensor, ...], row: int) -> tuple[torch.Tensor, torch.Tensor]:
+def get_row(
+    arrays: tuple[torch.Tensor, ...], row: int
+) -> tuple[torch.Tensor, torch.Tensor]:
     offsets, columns, values = arrays
     part = slice(*offsets[row : row + 2].tolist())
     return columns[part].cpu(), values[part].cpu()
@@ -118,7 +146,9 @@ def topics_flat(bench: Bench) -> Result:
 
 
 def topics_refused(bench: Bench) -> Result:
-    call = CallForNew(bench.ingot, load(bench, "gram"), Shared(bench, make_topics(1)).ingot)
+    call = CallForNew(
+        bench.ingot, load(bench, "gram"), Shared(bench, make_topics(1)).ingot
+    )
 
     def refuse() -> str:
         try:
@@ -166,7 +196,8 @@ def with_free_memory(case: Case, bench: Bench) -> Result:
 
 
 WORK: dict[str, Case] = {name: partial(square, name) for name in MATRICES} | {
-    case.__name__: case for case in (topics_flat, topics_refused, topics_best, topics_spread)
+    case.__name__: case
+    for case in (topics_flat, topics_refused, topics_best, topics_spread)
 }
 CASES: dict[str, Case] = {
     f"product_{name}": partial(with_free_memory, case) for name, case in WORK.items()

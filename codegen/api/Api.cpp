@@ -170,6 +170,21 @@ ingot_error *ingot_kernel_call_in_batches(ingot_kernel *kernel,
   });
 }
 
+ingot_error *ingot_kernel_call_in_panels(ingot_kernel *kernel,
+                                         const ingot_argument *arguments,
+                                         size_t count,
+                                         ingot_panel_receiver receive,
+                                         void *context) {
+  return guard([&] {
+    llvm::ArrayRef<ingot_argument> given =
+        getArguments(kernel, arguments, count);
+    requireNonNull(reinterpret_cast<void *>(receive), "receive");
+    kernel->kernel->callInPanels(given, [&](const ingot_panel &panel) {
+      return receive(context, &panel) == 0;
+    });
+  });
+}
+
 ingot_error *ingot_kernel_emit(ingot_kernel *kernel, const char *stage,
                                const char *target,
                                const ingot_argument *arguments, size_t count,

@@ -6,12 +6,14 @@
 #include "codegen/api/Dispatchers.h"
 #include "codegen/api/GpuKernel.h"
 #include "codegen/api/LoadedKernel.h"
+#include "codegen/api/PanelKernel.h"
 #include "codegen/api/PhasedKernel.h"
 #include "codegen/api/StoredModule.h"
 #include "codegen/api/TypeMapping.h"
 #include "codegen/cache/Keys.h"
 #include "frontend/Diagnostics.h"
 #include "frontend/Frontend.h"
+#include "runtime/Array.h"
 #include "runtime/DeviceInfo.h"
 #include "runtime/Message.h"
 
@@ -375,6 +377,26 @@ void Kernel::callInBatches(ArrayRef<ingot_argument> arguments) {
                       [&] { return specialize(getSignature(values), target); });
   quotingErrors(
       [&] { phased.call(Selection(*this, phased.getParameters())(values)); });
+}
+
+void Kernel::callInPanels(ArrayRef<ingot_argument> arguments,
+                          const rt::PanelReceiver &receive) {
+  requireDevice();
+  Values values = match(arguments);
+  auto placeholder = rt::Ref<rt::Array>::make();
+  for (auto [parameter, value] : llvm::zip_equal(parameters, values))
+    if (parameter.access == INGOT_OUT)
+      value = {INGOT_VALUE_ARRAY, {.array = &*placeholder}};
+  requireArguments(values);
+  if (foreign)
+    PanelKernel::refuse(name);
+  Target target = Target::forDevice(device);
+  PanelKernel panels(session, device,
+                     getCacheKey(getArgumentKey(values), target),
+                     [&] { return specialize(getSignature(values), target); });
+  quotingErrors([&] {
+    panels.call(Selection(*this, panels.getParameters())(values), receive);
+  });
 }
 
 Target Kernel::chooseTarget(const char *target) const {

@@ -5,6 +5,7 @@
 
 #include "codegen/Compilation.h"
 #include "frontend/Signature.h"
+#include "runtime/PanelCall.h"
 
 #include <shared_mutex>
 
@@ -34,6 +35,8 @@ public:
   void callEach(llvm::ArrayRef<ingot_argument> arguments, size_t setCount,
                 void *stream);
   void callInBatches(llvm::ArrayRef<ingot_argument> arguments);
+  void callInPanels(llvm::ArrayRef<ingot_argument> arguments,
+                    const rt::PanelReceiver &receive);
   std::string emit(llvm::StringRef stage, const char *target,
                    llvm::ArrayRef<ingot_argument> arguments);
   std::string explain(bool asJson, const char *target,

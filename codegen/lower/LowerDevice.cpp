@@ -9,8 +9,10 @@
 #include "runtime/Abi.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -64,6 +66,67 @@ SmallVector<int64_t> ingot::layOutSharedMemory(gpu::GPUFuncOp function) {
                       llvm::divideCeilSigned(bytes, Alignment) * Alignment);
   }
   return offsets;
+}
+
+/// PTX can declare only so much shared memory. More must come from the launch.
+static void makeSharedMemoryDynamic(gpu::GPUFuncOp kernel,
+                                    const LLVMTypeConverter &converter) {
+  SmallVector<int64_t> offsets = layOutSharedMemory(kernel);
+  if (offsets.back() <= MostStaticSharedBytes)
+    return;
+  Emitter e(kernel.getLoc(), kernel);
+  auto memory = LLVM::GlobalOp::create(
+      e, LLVM::LLVMArrayType::get(e.getI8Type(), 0), /*isConstant=*/false,
+      LLVM::Linkage::External, "ingot_shared", Attribute(), GpuVectorBytes,
+      llvm::to_underlying(NVVM::NVVMMemorySpace::Shared));
+  e.setInsertionPointToStart(&kernel.front());
+  Value base = LLVM::AddressOfOp::create(e, memory);
+  for (auto [buffer, offset] :
+       llvm::zip(kernel.getWorkgroupAttributions(), offsets)) {
+    Value start = LLVM::GEPOp::create(
+        e, base.getType(), e.getI8Type(), base,
+        ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(offset)});
+    Value(buffer).replaceAllUsesWith(
+        makeMemRef(e, converter, cast<MemRefType>(buffer.getType()), start));
+  }
+  kernel.front().eraseArguments(kernel.getFirstWorkgroupAttributionIndex(),
+                                kernel.getNumWorkgroupAttributions());
+  kernel->removeAttr(gpu::GPUFuncOp::getNumWorkgroupAttributionsAttrName());
+  kernel.removeWorkgroupAttribAttrsAttr();
+}
+
+/// An update that replaces one value, and leaves any other, needs no loop.
+static void lowerCompareAndSwap(memref::GenericAtomicRMWOp op,
+                                const LLVMTypeConverter &converter) {
+  Value current = op.getCurrentValue();
+  auto choice = op.getBody()
+                    ->getTerminator()
+                    ->getOperand(0)
+                    .getDefiningOp<arith::SelectOp>();
+  auto test =
+      choice ? choice.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  auto isOutside = [&](Value value) {
+    return value.getParentBlock() != op.getBody();
+  };
+  MemRefType type = op.getMemref().getType();
+  if (!test || test.getPredicate() != arith::CmpIPredicate::eq ||
+      test.getLhs() != current || choice.getFalseValue() != current ||
+      !isOutside(test.getRhs()) || !isOutside(choice.getTrueValue()))
+    return;
+  Emitter e(op.getLoc(), op);
+  auto convert = [&](Value value) {
+    return UnrealizedConversionCastOp::create(
+               e, converter.convertType(value.getType()), value)
+        .getResult(0);
+  };
+  Value address = LLVM::getStridedElementPtr(
+      e, op.getLoc(), converter, type, convert(op.getMemref()),
+      llvm::map_to_vector(op.getIndices(), convert));
+  Value pair = LLVM::AtomicCmpXchgOp::create(
+      e, address, test.getRhs(), choice.getTrueValue(),
+      LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic);
+  op.replaceAllUsesWith(LLVM::ExtractValueOp::create(e, pair, 0).getResult());
+  op.erase();
 }
 
 /// Replaces a barrier or a shuffle with a call to the simulator.
@@ -203,6 +266,10 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
           });
 
     module.walk([&](fuse::BallotOp op) { lowerBallot(op, isForGpu); });
+    if (!module->hasAttr(ForeignAttr))
+      module.walk([&](memref::GenericAtomicRMWOp op) {
+        lowerCompareAndSwap(op, converter);
+      });
     for (Operation *op :
          llvm::to_vector(llvm::make_pointer_range(*module.getBody()))) {
       if (auto function = dyn_cast<LLVM::LLVMFuncOp>(op);
@@ -214,6 +281,8 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
           passBuffersByAddress(kernel, converter);
         if (!isForGpu)
           op = convertToHostFunction(kernel, converter);
+        else if (!module->hasAttr(ForeignAttr))
+          makeSharedMemoryDynamic(kernel, converter);
       } else if (isEntryPoint(op)) {
         op->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     UnitAttr::get(&getContext()));
@@ -238,8 +307,10 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
     module.walk([&](LLVM::LoadOp load) { align(load, load.getType()); });
     module.walk(
         [&](LLVM::StoreOp store) { align(store, store.getValue().getType()); });
-    module.walk([](LLVM::AtomicCmpXchgOp exchange) {
+    module.walk([&](LLVM::AtomicCmpXchgOp exchange) {
       exchange.setSuccessOrdering(LLVM::AtomicOrdering::monotonic);
+      if (isForGpu)
+        exchange.setSyncscope("device");
     });
     // Nothing reads what an atomic wrote until a barrier, or the end of its
     // launch.

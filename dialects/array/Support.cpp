@@ -134,4 +134,15 @@ Value sample(Emitter &e, Value source, Value matrix, StringAttr complaint) {
                           source, matrix, complaint);
 }
 
+ProductOp multiply(Emitter &e, Reduction kind, Function times, Value left,
+                   Value right) {
+  RankedTensorType model = getStoredType(right, Format::Csr);
+  auto storage = StoredAttr::get(e.getContext(), Format::Csr, e.getI64Type(),
+                                 getStorage(model).getMinorType());
+  auto type = RankedTensorType::get(
+      {cast<ShapedType>(left.getType()).getDimSize(0), model.getDimSize(1)},
+      model.getElementType(), storage);
+  return ProductOp::create(e, type, kind, times, left, right);
+}
+
 } // namespace ingot::array

@@ -57,6 +57,10 @@ mlir::Value refill(Emitter &e, mlir::Value matrix, mlir::Value values);
 mlir::Value sample(Emitter &e, mlir::Value source, mlir::Value matrix,
                    mlir::StringAttr complaint = {});
 
+/// An `array.product`, whose indices are as wide as those of `right`.
+ProductOp multiply(Emitter &e, Reduction kind, Function times, mlir::Value left,
+                   mlir::Value right);
+
 } // namespace ingot::array
 
 #endif // INGOT_DIALECTS_ARRAY_SUPPORT_H

@@ -10,7 +10,8 @@ def Fuse_RowUse : I32EnumAttr<"RowUse", "a use of a row's entries", [
   I32EnumAttrCase<"Reduce", 1, "reduce">,
   I32EnumAttrCase<"Each", 2, "each">,
   I32EnumAttrCase<"InOrder", 3, "in_order">,
-  I32EnumAttrCase<"Best", 4, "best">
+  I32EnumAttrCase<"Best", 4, "best">,
+  I32EnumAttrCase<"Given", 5, "given">
 ]> {
   let cppNamespace = "::ingot::fuse";
 }

@@ -201,16 +201,17 @@ def Fuse_MultiplyRowOp : Fuse_Op<"multiply_row", [
     `columns`, which is below 2^31. There are `work` terms, in at most `bound` columns.
 
     The terms of a column are combined by `kind`. `visit` takes each column and its
-    total, and yields whether to keep it, and a *payload*. `take` takes a kept
-    column, its payload and its rank, and may store. By `use`:
+    total, and yields whether to keep it, and a *payload*. `take` takes a
+    column, its payload, its rank and whether it is kept, and may store. By `use`:
 
     | | `take` gets | The result |
     |---|---|---|
     | `count` | Nothing | How many are kept |
     | `reduce` | Nothing | The payloads, combined by `total` |
-    | `each` | All, with a rank of 0 | 0 |
-    | `in_order` | All, ranked by column | How many it got |
-    | `best` | The `count` best, or if that is above `MostBest` all, in any order | How many it got |
+    | `each` | All that are kept, with a rank of 0 | 0 |
+    | `in_order` | All that are kept, ranked by column | How many it got |
+    | `best` | Likewise the `count` best, or all if that is above `MostBest` | How many it got |
+    | `given` | The `bound` columns that `given` yields for the ranks, which ascend | The least other column that has a term, or 2^31 - 1 |
 
     For `best`, `visit` also yields an integer, which is lower for a better entry.
     If `repeatable`, every run combines in the same order.
@@ -220,11 +221,11 @@ def Fuse_MultiplyRowOp : Fuse_Op<"multiply_row", [
                        Fuse_RowUse:$use, Array_Reduction:$total, UnitAttr:$repeatable);
   let results = (outs AnyType:$result);
   let regions = (region SizedRegion<1>:$link, SizedRegion<1>:$term,
-                        SizedRegion<1>:$visit, SizedRegion<1>:$take);
+                        SizedRegion<1>:$visit, SizedRegion<1>:$take, SizedRegion<1>:$given);
   let assemblyFormat = [{
     $kind $begin `to` $end `work` $work `in` $bound `of` $columns $use $total $count
     `:` type($result) attr-dict-with-keyword
-    $link `term` $term `visit` $visit `take` $take
+    $link `term` $term `visit` $visit `take` $take `at` $given
   }];
   let extraClassDeclaration = "static constexpr int64_t MostBest = 128;";
   let hasRegionVerifier = 1;

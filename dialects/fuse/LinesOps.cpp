@@ -78,12 +78,12 @@ bool ReduceLineOp::hasSameOffsets(ReduceLineOp other) {
 }
 
 SmallVector<Region *> MultiplyRowOp::getLoopRegions() {
-  return {&getLink(), &getTerm(), &getVisit(), &getTake()};
+  return {&getLink(), &getTerm(), &getVisit(), &getTake(), &getGiven()};
 }
 
 LogicalResult MultiplyRowOp::verifyRegions() {
   if (!isa<MapOp>((*this)->getParentOp()) ||
-      getVisit().getNumArguments() != 2 || getTake().getNumArguments() != 3)
+      getVisit().getNumArguments() != 2 || getTake().getNumArguments() != 4)
     return emitOpError("needs a map around it, and regions that take an entry");
   Type index = getBegin().getType();
   Type value = getVisit().getArgument(1).getType();
@@ -99,5 +99,8 @@ LogicalResult MultiplyRowOp::verifyRegions() {
       succeeded(
           verifyRegion(getTerm(), "term", {index, value}, {index, value})) &&
       succeeded(verifyRegion(getVisit(), "visit", {index, value}, visited)) &&
-      succeeded(verifyRegion(getTake(), "take", {index, payload, index}, {})));
+      succeeded(verifyRegion(getTake(), "take",
+                             {index, payload, index, builder.getI1Type()},
+                             {})) &&
+      succeeded(verifyRegion(getGiven(), "given", index, index)));
 }

@@ -151,15 +151,9 @@ Operand multiplyMatrices(ArrayBuilder &arrays, const Operand &a,
   auto widen = [&](const Operand &x) {
     return array::convert(e(arrays.convert(x, element.type).value), wide);
   };
-  Shape shape{a.shape[0], b.shape[1]};
-  auto storage = array::StoredAttr::get(
-      e.getContext(), array::Format::Csr, e.getI64Type(),
-      array::getStorage(array::getStoredType(b.value, array::Format::Csr))
-          .getMinorType());
-  Val product = e.make<array::ProductOp>(
-      array::getTensorType(getAsOpFoldResult(shape), wide, storage), kind,
-      times, widen(a), widen(b));
-  return {array::convert(product, own), element, shape};
+  Val left = widen(a);
+  Val product = e(array::multiply(e, kind, times, left, widen(b)));
+  return {array::convert(product, own), element, {a.shape[0], b.shape[1]}};
 }
 
 Result multiplySparse(ArrayBuilder &arrays, const Operand &a,

@@ -2,13 +2,15 @@
 //
 // Two of its loops index the sparse operands: the *row* and the *column*. The
 // body is rewritten, op by op, on whole matrices over those two. A third loop
-// is the columns of a dense factor, or the terms of a sampled product.
+// is the columns of a dense factor, or the terms of a sampled product. A
+// product of two sparse operands is a form of its own.
 //
 //===----------------------------------------------------------------------===//
 
 #include "passes/import/SparseTensors.h"
 
 #include "dialects/array/Functions.h"
+#include "dialects/array/Support.h"
 #include "passes/import/LoopNest.h"
 #include "passes/import/Scalars.h"
 
@@ -51,6 +53,9 @@ private:
   Item apply(Function function, const Item &a, const Item &b);
   Item sumEntries(const Item &matrix, const Item *factor, ArrayRef<Val> shape);
   FailureOr<Item> emitSum(Value term, const Loops &kept);
+  /// Fails unless `term` is the product of two sparse operands that share one
+  /// loop.
+  FailureOr<Item> emitProduct(Value term, const Loops &kept);
 
   Importer &importer;
   Emitter &e;
@@ -259,12 +264,42 @@ FailureOr<Item> SparseNest::emitSum(Value term, const Loops &kept) {
   return kept[0] == row ? product : transpose(product);
 }
 
+FailureOr<Item> SparseNest::emitProduct(Value term, const Loops &kept) {
+  SmallVector<Value> factors;
+  findFactors(term, factors);
+  if (factors.size() != 2 || kept.size() != 2 || op.getNumLoops() != 3)
+    return failure();
+  unsigned inner = 0 + 1 + 2 - kept[0] - kept[1];
+  auto find = [&](const Loops &wanted) -> Value {
+    for (auto [operand, argument] : llvm::zip_equal(
+             op.getOpOperandsMatchingBBargs(), op.getBlock()->getArguments())) {
+      if (!llvm::is_contained(factors, argument) ||
+          !sparse.contains(argument) ||
+          !std::ranges::is_permutation(getLoops(operand), wanted))
+        continue;
+      Item matrix = importer.get(operand->get());
+      return array::convert(
+          (getLoops(operand) == wanted ? matrix : transpose(matrix)).value,
+          getSumType(matrix.element));
+    }
+    return {};
+  };
+  Value left = find({kept[0], inner});
+  Value right = find({inner, kept[1]});
+  if (!left || !right)
+    return failure();
+  return Item{e(array::multiply(e, array::Reduction::Sum, Function::Multiply,
+                                left, right)),
+              getElementTypeOrSelf(left), nest.getExtents(kept)};
+}
+
 FailureOr<Item> SparseNest::emit() {
   Loops kept = getLoops(out);
   Item start = importer.get(out->get());
   if (op.getNumDpsInits() != 1 || op.getNumLoops() > 3 ||
-      kept.size() != start.shape.size() || failed(findMatrixLoops()))
+      kept.size() != start.shape.size())
     return failure();
+  bool sharesLoops = succeeded(findMatrixLoops());
   analyze();
   for (Operation &inner : op.getBlock()->without_terminator())
     if (inner.getNumResults() == 0 ||
@@ -279,14 +314,14 @@ FailureOr<Item> SparseNest::emit() {
                      isa_and_present<arith::AddFOp, arith::AddIOp>(sum) &&
                      llvm::is_contained(sum->getOperands(), accumulator);
   FailureOr<Item> result = failure();
-  if (kept.size() == 2 && op.getNumLoops() == 2) {
+  if (sharesLoops && kept.size() == 2 && op.getNumLoops() == 2) {
     if (!accumulates)
       return evaluate(next);
     result =
         evaluate(sum->getOperand(sum->getOperand(0) == accumulator ? 1 : 0));
   } else if (accumulates && !start.element.isInteger(1)) {
-    result = emitSum(sum->getOperand(sum->getOperand(0) == accumulator ? 1 : 0),
-                     kept);
+    Value term = sum->getOperand(sum->getOperand(0) == accumulator ? 1 : 0);
+    result = sharesLoops ? emitSum(term, kept) : emitProduct(term, kept);
   }
   if (failed(result))
     return failure();
@@ -314,7 +349,7 @@ void upstream::importSparseLoops(Importer &importer, Operation *structured) {
   importer.tensors.fail("'" + op->getName().getStringRef() +
                         "' op has a sparse operand, so it must have one "
                         "result, and be elementwise, a sum of entries, a "
-                        "product with a dense operand or a sampled product; "
+                        "matrix product or a sampled product; "
                         "sparse_tensor.convert makes an operand dense");
   importer.bind(op->getResults(), importer.get(op.getDpsInits()));
 }

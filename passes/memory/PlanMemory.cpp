@@ -3,7 +3,8 @@
 // Sizes are run-time values, so temporaries are not packed by size. They are
 // dealt into as few slots as their lifetimes allow, and each slot is as large
 // as its largest tenant. One whose size only the device can tell, such as the
-// entries of a new sparse matrix, gets memory of its own once that is known.
+// entries of a new sparse matrix, gets its memory once that is known, in
+// slots of its own.
 //
 //===----------------------------------------------------------------------===//
 
@@ -145,14 +146,16 @@ static void plan(func::FuncOp kernel) {
   Operation *start = &*llvm::find_if(body, holdsMap);
   Emitter e(kernel.getLoc(), start);
   Bounds bounds(e, start);
-  SmallVector<memref::AllocOp> late;
+  SmallVector<Temporary> late;
   llvm::erase_if(temporaries, [&](Temporary &temporary) {
     bool isLate =
         llvm::any_of(temporary.alloc.getDynamicSizes(), [&](Value size) {
           return bounds.get(size).high.getKnown() == Known::FromData;
         });
+    // It evicts its slot's last tenant where it is made.
     if (isLate)
-      late.push_back(temporary.alloc);
+      late.push_back({temporary.alloc, steps.at(temporary.alloc).first,
+                      temporary.last, temporary.made});
     return isLate;
   });
   Vals slotBytes(assignSlots(temporaries), e.real(e.getF64Type(), 0));
@@ -181,8 +184,9 @@ static void plan(func::FuncOp kernel) {
                                                                     : alloc);
     replaceWithView(e, alloc, workspace, offsets[temporary.slot]);
   }
-  for (auto [number, alloc] : llvm::enumerate(late))
-    placeLate(alloc, number);
+  assignSlots(late);
+  for (const Temporary &temporary : late)
+    placeLate(temporary.alloc, temporary.slot);
 }
 
 namespace {

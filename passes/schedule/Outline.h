@@ -22,6 +22,9 @@ inline constexpr llvm::StringLiteral LanesAttr = "ingot.lanes";
 /// memory.
 inline constexpr int64_t GpuVectorBytes = 16;
 inline constexpr int WarpSize = 32;
+/// A block that has more gets it from its launch, and leaves room for few
+/// others.
+inline constexpr int64_t MostStaticSharedBytes = 48 << 10;
 /// The threads of a block whose points have loops. Those need more registers
 /// and end at different times, and both favour small blocks.
 inline constexpr int32_t LoopingBlockSize = 128;

@@ -130,7 +130,7 @@ struct SchedulePass : ingot::impl::ScheduleBase<SchedulePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Machine machine{device != DeviceKind::Cpu, vectorBits};
+    Machine machine{device != DeviceKind::Cpu, vectorBits, sharedBytes};
     for (auto kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (!host::isKernel(kernel))
         continue;

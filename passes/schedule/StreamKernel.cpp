@@ -35,7 +35,7 @@ public:
 
 private:
   void findBounds();
- void emitPiece();
+  void emitPiece();
   bool areTermsStraight();
   void postTerms();
   void sumLines(Val line, ArrayRef<Val> range);
@@ -175,13 +175,12 @@ Variant::Steps StreamKernel::emitLaunches(StringRef symbol) {
     termWords += countWords(sum->getResultTypes());
   cutPieces(BlockSize *
             std::clamp<int64_t>(WordsPerThread / termWords, 1, MostTerms));
-  Operation *streams =
-      emitLaunch(e, symbol, pieceCount, BlockSize, [&] {
-        shared = allocateShared(
-            e, termWords * (pieceSize + pieceSize / WarpSize), e.getI32Type());
-        piece = getBlock(e);
- emitPiece();
- });
+  Operation *streams = emitLaunch(e, symbol, pieceCount, BlockSize, [&] {
+    shared = allocateShared(e, termWords * (pieceSize + pieceSize / WarpSize),
+                            e.getI32Type());
+    piece = getBlock(e);
+    emitPiece();
+  });
   return {streams, launchJoin(symbol)};
 }
 

@@ -16,6 +16,8 @@ struct Machine {
   /// has a vector unit.
   bool hasThreads;
   unsigned vectorBits;
+  /// The most that one block can have.
+  int64_t sharedBytes;
 };
 
 /// What the variants of one map are emitted from.

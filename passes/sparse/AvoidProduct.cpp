@@ -2,6 +2,7 @@
 
 #include "passes/sparse/Product.h"
 
+#include "passes/sparse/ProductForms.h"
 #include "passes/sparse/Vectors.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -20,15 +21,6 @@ struct Factors {
   Part part = All;
 };
 } // namespace
-
-static Value transpose(Emitter &e, Value matrix) {
-  OpFoldResult zero = e.getIndexAttr(0);
-  OpFoldResult one = e.getIndexAttr(1);
-  return ViewOp::create(
-      e, matrix, Window{{1, zero, one}, {0, zero, one}},
-      getAsOpFoldResult(toValues({e.make<tensor::DimOp>(matrix, 1),
-                                  e.make<tensor::DimOp>(matrix, 0)})));
-}
 
 /// What `condition` keeps, if it only compares its column less its row with 0.
 static std::optional<Factors::Part> findPart(Value condition) {

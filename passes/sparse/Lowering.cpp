@@ -2,8 +2,10 @@
 
 #include "passes/sparse/Lowering.h"
 
+#include "dialects/array/Sparsity.h"
 #include "dialects/host/HostOps.h"
 #include "passes/sparse/Product.h"
+#include "passes/sparse/ProductForms.h"
 #include "passes/support/Cleanup.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -19,6 +21,8 @@ public:
       : e(kernel.getLoc(), kernel.getContext()),
         isDeterministic(isDeterministic), mayReassociate(mayReassociate) {}
 
+  /// Has a product that `op` multiplies by a mask be computed there alone.
+  void applyMask(ApplyOp op);
   void lowerBlock(Block &block);
 
   /// What `explain` says of the products that were avoided.
@@ -31,7 +35,10 @@ private:
   /// Null unless `op` can take the entries of a product as they are computed.
   Value fuseWithProduct(Operation *op);
   Value fuseSum(ApplyOp op);
-  std::optional<ProductRows> findRows(Value sparse, Operation *user);
+  /// If `byRows` is set, it says whether they are to be the rows of `sparse`,
+  /// or its columns.
+  std::optional<ProductRows> findRows(Value sparse, Operation *user,
+                                      std::optional<bool> byRows);
 
   Emitter e;
   bool isDeterministic, mayReassociate;
@@ -39,10 +46,29 @@ private:
 };
 } // namespace
 
-std::optional<ProductRows> Lowering::findRows(Value sparse, Operation *user) {
-  if (ProductOp product = ProductRows::findFused(sparse, user))
-    return ProductRows(e, product, sparse, isDeterministic);
-  return std::nullopt;
+std::optional<ProductRows> Lowering::findRows(Value sparse, Operation *user,
+                                              std::optional<bool> byRows) {
+  if (!ProductRows::canFuse(sparse, user))
+    return std::nullopt;
+  if (byRows == findProduct(sparse)->isTransposed)
+    sparse = turnProduct(e, sparse);
+  return ProductRows(e, sparse, isDeterministic);
+}
+
+void Lowering::applyMask(ApplyOp op) {
+  if (getAbsence(op) != Absence::InAny ||
+      !llvm::all_of(op.getOperandTypes(), isSparse))
+    return;
+  e.setInsertionPoint(op);
+  e.setLoc(op.getLoc());
+  for (unsigned side : {0, 1})
+    for (PatternRef mask : findSupport(op.getOperand(1 - side)).necessary) {
+      if (mask.isTransposed || mask.matrix.getDefiningOp<ProductOp>())
+        continue;
+      if (std::optional<ProductRows> rows =
+              findRows(op.getOperand(side), op, mask.isByRows()))
+        return op.setOperand(side, rows->restrictTo(mask.matrix));
+    }
 }
 
 Value Lowering::fuseSum(ApplyOp op) {
@@ -55,7 +81,7 @@ Value Lowering::fuseSum(ApplyOp op) {
       isSparse(dense.getType()) || !isa<TensorType>(dense.getType()) ||
       !canMerge(Merge::Add, getElementTypeOrSelf(dense)))
     return {};
-  std::optional<ProductRows> rows = findRows(sparse, op);
+  std::optional<ProductRows> rows = findRows(sparse, op, std::nullopt);
   return rows ? rows->addTo(dense, isSubtracted) : Value();
 }
 
@@ -63,22 +89,25 @@ Value Lowering::fuseWithProduct(Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](ApplyOp sum) { return fuseSum(sum); })
       .Case([&](ProductOp product) {
-        return ProductRows(e, product, product, isDeterministic)
+        return ProductRows(e, product, isDeterministic)
             .store(product.getType());
       })
       .Case([&](StoreOp store) -> Value {
-        RankedTensorType type = getStoredType(store.getSource(), Format::Csr);
-        type = type.cloneWithEncoding(
-            StoredAttr::get(e.getContext(), Format::Csr, e.getI64Type(),
-                            getStorage(type).getMinorType()));
-        std::optional<ProductRows> rows = findRows(store.getSource(), op);
+        bool byRows = getStorage(store.getType()).getFormat() != Format::Csc;
+        RankedTensorType type =
+            store.getType().cloneWithEncoding(StoredAttr::get(
+                e.getContext(), byRows ? Format::Csr : Format::Csc,
+                e.getI64Type(), getStorage(store.getType()).getMinorType()));
+        std::optional<ProductRows> rows =
+            findRows(store.getSource(), op, byRows);
         Value stored = rows ? rows->store(type) : Value();
         return !stored || type == store.getType()
                    ? stored
                    : StoreOp::create(e, store.getType(), stored);
       })
       .Case([&](SampleOp sample) {
-        std::optional<ProductRows> rows = findRows(sample.getSource(), op);
+        std::optional<ProductRows> rows = findRows(
+            sample.getSource(), op, getPattern(sample.getMatrix()).isByRows());
         return rows
                    ? rows->sample(sample.getMatrix(), sample.getComplaintAttr())
                    : Value();
@@ -92,14 +121,18 @@ Value Lowering::fuseWithProduct(Operation *op) {
         }
         std::optional<ProductRows> rows =
             reduce.getFactor() ? std::nullopt
-                               : findRows(reduce.getSource(), op);
+                               : findRows(reduce.getSource(), op,
+                                          reduce.getType().getRank() == 0
+                                              ? std::nullopt
+                                              : std::optional(true));
         Value totals = rows ? rows->reduce(reduce.getKind()) : Value();
         if (!totals || reduce.getType().getRank() != 0)
           return totals;
         return e.make<ReduceOp>(reduce.getKind(), totals, ArrayRef<int64_t>{0});
       })
       .Case<TopkOp, ArgtopkOp>([&](auto best) {
-        if (std::optional<ProductRows> rows = findRows(best.getSource(), op))
+        if (std::optional<ProductRows> rows =
+                findRows(best.getSource(), op, true))
           best.getSourceMutable().set(rows->shortlist(e(best.getCount())));
         return Value();
       })
@@ -210,6 +243,7 @@ LogicalResult ingot::lowerSparseOps(func::FuncOp kernel, bool isDeterministic,
   Operation *terminator = kernel.front().getTerminator();
   kernel->setAttr(fuse::TrustsIndicesAttr, UnitAttr::get(kernel.getContext()));
   Lowering lowering(kernel, isDeterministic, mayReassociate);
+  kernel.walk([&](ApplyOp op) { lowering.applyMask(op); });
   lowering.lowerBlock(kernel.front());
   if (!lowering.rewrites.empty())
     kernel->setAttr(fuse::RewritesAttr, Builder(kernel).getStrArrayAttr(

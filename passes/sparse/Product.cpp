@@ -5,6 +5,7 @@
 #include "dialects/array/Functions.h"
 #include "dialects/array/Reductions.h"
 #include "dialects/host/HostOps.h"
+#include "passes/sparse/ProductForms.h"
 #include "passes/sparse/Sort.h"
 #include "passes/sparse/Vectors.h"
 
@@ -40,25 +41,18 @@ static bool isPlain(Value value) {
   return true;
 }
 
-ProductOp ProductRows::findFused(Value sparse, Operation *user) {
-  if (!isSparse(sparse.getType()))
-    return {};
-  for (PatternRef pattern : findSupport(sparse).necessary) {
-    auto product = pattern.matrix.getDefiningOp<ProductOp>();
-    // In a loop, it would be computed on each round.
-    if (product && !pattern.isTransposed &&
-        product->getBlock() == user->getBlock() &&
-        llvm::none_of(product->getUsers(),
-                      llvm::IsaPred<UnpackOp, RefillOp, func::ReturnOp>) &&
-        isPlain(sparse))
-      return product;
-  }
-  return {};
+bool ProductRows::canFuse(Value sparse, Operation *user) {
+  std::optional<PatternRef> product = findProduct(sparse);
+  // In a loop, it would be computed on each round.
+  return product && product->matrix.getParentBlock() == user->getBlock() &&
+         llvm::none_of(product->matrix.getUsers(),
+                       llvm::IsaPred<UnpackOp, RefillOp, func::ReturnOp>) &&
+         isPlain(sparse);
 }
 
-ProductRows::ProductRows(Emitter &e, ProductOp product, Value expression,
-                         bool isRepeatable)
-    : e(e), product(product), expression(expression),
+ProductRows::ProductRows(Emitter &e, Value expression, bool isRepeatable)
+    : e(e), expression(expression), place(*findProduct(expression)),
+      product(place.matrix.getDefiningOp<ProductOp>()),
       isRepeatable(isRepeatable),
       left(Parts::of(array::store(e, product.getLeft(), Format::Csr))),
       right(Parts::of(array::store(e, product.getRight(), Format::Csr))) {
@@ -101,8 +95,8 @@ void ProductRows::fillRegions(fuse::MultiplyRowOp op, Val row, const Use &use) {
   });
   Type payload = getElementTypeOrSelf(expression);
   fuse::fillRegion(e, op.getVisit(), {index, value}, [&](ArrayRef<Val> given) {
-    auto [element, isPresent] =
-        ElementReader(row, given[0], product, given[1]).read(expression);
+    auto [element, isPresent] = ElementReader(row, given[0], product, given[1])
+                                    .read(expression, place.isTransposed);
     Vals visited{isPresent,
                  use.use == RowUse::Count ? e.integer(payload, 0) : element};
     if (use.use == RowUse::Best)
@@ -111,12 +105,18 @@ void ProductRows::fillRegions(fuse::MultiplyRowOp op, Val row, const Use &use) {
           llvm::minIntN(std::max(payload.getIntOrFloatBitWidth(), 32U)));
     return visited;
   });
-  fuse::fillRegion(e, op.getTake(), {index, payload, index},
+  fuse::fillRegion(e, op.getTake(), {index, payload, index, e.getI1Type()},
                    [&](ArrayRef<Val> given) {
                      if (use.take)
-                       use.take(row, given[0], given[1], given[2]);
+                       use.take(row, {given[0], given[1], given[2], given[3]});
                      return Vals();
                    });
+
+  fuse::fillRegion(e, op.getGiven(), index, [&](ArrayRef<Val> rank) {
+    return Vals{use.given
+                    ? use.given->getMinor(use.given->getOffset(row) + rank[0])
+                    : rank[0]};
+  });
 }
 
 ValueRange ProductRows::emit(const Use &use) {
@@ -127,8 +127,10 @@ ValueRange ProductRows::emit(const Use &use) {
       fuse::emitMap(e, left.rows, {}, updates, [&](ArrayRef<Val> point) {
         Val row = point[0];
         Val terms = readIndex(work, row);
-        Val bound = use.bounds ? readIndex(use.bounds, row)
-                               : minimum(terms, e(right.columns));
+        Val bound = use.given    ? use.given->getOffset(row + 1) -
+                                       use.given->getOffset(row)
+                    : use.bounds ? readIndex(use.bounds, row)
+                                 : minimum(terms, e(right.columns));
         Val begin = readIndex(left.major, row);
         Val end = readIndex(left.major, row + 1);
         auto op = fuse::MultiplyRowOp::create(
@@ -137,6 +139,10 @@ ValueRange ProductRows::emit(const Use &use) {
             (use.count.isNull() ? e.index(0) : use.count).get(),
             product.getKind(), use.use, use.total, isRepeatable);
         fillRegions(op, row, use);
+        if (use.complaint)
+          fuse::CheckOp::create(
+              e, equal(e(op), INT32_MAX).get(), use.complaint,
+              toValues(getIndex(row.to(e.getI64Type()), e(op))));
         if (use.resultType)
           fuse::StoreOp::create(e, op, use.updates.size(), row.get(),
                                 /*run=*/nullptr);
@@ -146,10 +152,18 @@ ValueRange ProductRows::emit(const Use &use) {
   return map.getResults();
 }
 
-Value ProductRows::countRows(StringRef purpose) {
+Value ProductRows::countRows() {
   return emit({.use = RowUse::Count,
-               .purpose = purpose,
+               .purpose = "count its entries",
                .resultType = e.getI64Type()})[0];
+}
+
+bool ProductRows::keepsAll() const {
+  return llvm::is_contained(findSupport(expression).sufficient, place);
+}
+
+Vals ProductRows::getIndex(Val row, Val column) const {
+  return place.isTransposed ? Vals{column, row} : Vals{row, column};
 }
 
 Value ProductRows::store(RankedTensorType type) {
@@ -159,23 +173,21 @@ Value ProductRows::store(RankedTensorType type) {
   for (Type element : elements)
     entryBytes += llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
   // Counting what could never fit might itself take very long.
-  bool keepsAll = llvm::is_contained(findSupport(expression).sufficient,
-                                     PatternRef{product});
-  if (keepsAll) {
+  if (keepsAll()) {
     Val least = e.make<ReduceOp>(Reduction::Sum, measureRows(Reduction::Max),
                                  ArrayRef<int64_t>{0});
     host::ReserveOp::create(e, e.load(least, {}).to(e.getIndexType()).get(),
                             entryBytes, /*at_least=*/true);
   }
-  Value counts = countRows("count its entries");
+  Value counts = countRows();
   Value offsets = listOffsets(e(left.rows),
                               [&](Val row) { return readIndex(counts, row); });
   Val entries = readIndex(offsets, e(left.rows));
   host::ReserveOp::create(e, entries.get(), entryBytes);
 
-  auto take = [&](Val row, Val column, Val payload, Val rank) {
-    storeEach({payload, column.to(elements[1])},
-              readIndex(offsets, row) + rank);
+  auto take = [&](Val row, const Entry &entry) {
+    storeEach({entry.payload, entry.column.to(elements[1])},
+              readIndex(offsets, row) + entry.rank);
   };
   SmallVector<Value> empties{emitVector(entries, elements[0]),
                              emitVector(entries, elements[1])};
@@ -183,8 +195,9 @@ Value ProductRows::store(RankedTensorType type) {
                             .purpose = "store its entries",
                             .updates = empties,
                             .take = take,
-                            .bounds = keepsAll ? counts : Value()});
-  return Parts{left.rows, right.columns, entries, offsets, arrays[1], arrays[0]}
+                            .bounds = keepsAll() ? counts : Value()});
+  Vals shape = getIndex(e(left.rows), e(right.columns));
+  return Parts{shape[0], shape[1], entries, offsets, arrays[1], arrays[0]}
       .assemble(e, type);
 }
 
@@ -192,7 +205,7 @@ Value ProductRows::reduce(Reduction kind) {
   Type element = getElementTypeOrSelf(expression);
   if (kind == Reduction::Sum && element.isInteger(64) &&
       expression.getDefiningOp<PatternOp>())
-    return countRows("count its entries");
+    return countRows();
   return emit({.use = RowUse::Reduce,
                .purpose = "reduce them",
                .resultType = element,
@@ -201,18 +214,30 @@ Value ProductRows::reduce(Reduction kind) {
 
 Value ProductRows::sample(Value matrix, StringAttr complaint) {
   StoredPattern pattern(e, matrix);
-  Value zeros = tabulate(pattern.getEntryCount(), [&](Val) {
-    return e.integer(getElementTypeOrSelf(expression), 0);
-  });
-  auto take = [&](Val row, Val column, Val payload, Val) {
-    PatternRef target = getPattern(matrix);
-    auto [isPresent, place] = target.isByRows() ? pattern.find(row, column)
-                                                : pattern.find(column, row);
-    e.ifThen(isPresent, [&] { storeEach(payload, place); });
-    if (complaint)
-      fuse::CheckOp::create(
-          e, isPresent.get(), complaint,
-          toValues({row.to(e.getI64Type()), column.to(e.getI64Type())}));
+  Type element = getElementTypeOrSelf(expression);
+  // Whether a column outside the pattern is kept may depend on its total.
+  if (!complaint || keepsAll()) {
+    pattern.tabulateOffsets();
+    auto take = [&](Val row, const Entry &entry) {
+      storeEach(entry.payload, pattern.getOffset(row) + entry.rank);
+    };
+    Value empty = emitVector(pattern.getEntryCount(), element);
+    return emit({.use = RowUse::Given,
+                 .purpose = "compute the values of a given pattern",
+                 .updates = empty,
+                 .take = take,
+                 .total = Reduction::Min,
+                 .given = &pattern,
+                 .complaint = complaint})[0];
+  }
+  Value zeros = tabulate(pattern.getEntryCount(),
+                         [&](Val) { return e.integer(element, 0); });
+  auto take = [&](Val row, const Entry &entry) {
+    auto [isPresent, position] = pattern.find(row, entry.column);
+    e.ifThen(isPresent, [&] { storeEach(entry.payload, position); });
+    fuse::CheckOp::create(e, isPresent.get(), complaint,
+                          toValues(getIndex(row.to(e.getI64Type()),
+                                            entry.column.to(e.getI64Type()))));
   };
   return emit({.use = RowUse::Each,
                .purpose = "fill a given pattern",
@@ -220,11 +245,34 @@ Value ProductRows::sample(Value matrix, StringAttr complaint) {
                .take = take})[0];
 }
 
+Value ProductRows::restrictTo(Value matrix) {
+  StoredPattern pattern(e, matrix);
+  pattern.tabulateOffsets();
+  auto take = [&](Val row, const Entry &entry) {
+    storeEach({entry.payload, entry.isKept},
+              pattern.getOffset(row) + entry.rank);
+  };
+  SmallVector<Value> empties{
+      emitVector(pattern.getEntryCount(), getElementTypeOrSelf(expression)),
+      emitVector(pattern.getEntryCount(), e.getI1Type())};
+  ValueRange arrays = emit({.use = RowUse::Given,
+                            .purpose = "compute it under a mask",
+                            .updates = empties,
+                            .take = take,
+                            .total = Reduction::Min,
+                            .given = &pattern});
+  return KeepOp::create(e,
+                        cast<RankedTensorType>(expression.getType())
+                            .cloneWithEncoding(SparseAttr::get(e.getContext())),
+                        refill(e, matrix, arrays[0]),
+                        refill(e, matrix, arrays[1]));
+}
+
 Value ProductRows::addTo(Value dense, bool isSubtracted) {
-  auto take = [&](Val row, Val column, Val payload, Val) {
-    fuse::ScatterOp::create(e, Merge::Add,
-                            (isSubtracted ? -payload : payload).get(), 0,
-                            toValues({row, column}));
+  auto take = [&](Val row, const Entry &entry) {
+    fuse::ScatterOp::create(
+        e, Merge::Add, (isSubtracted ? -entry.payload : entry.payload).get(), 0,
+        toValues(getIndex(row, entry.column)));
   };
   return emit({.use = RowUse::Each,
                .purpose = "add them to a dense matrix",
@@ -240,10 +288,11 @@ Value ProductRows::shortlist(Val count) {
   Value rooms = listOffsets(
       rows, [&](Val row) { return minimum(readIndex(work, row), most); });
   Val room = readIndex(rooms, rows);
-  Type i32 = e.getI32Type();
+  IntegerType i32 = e.getI32Type();
   Type element = getElementTypeOrSelf(expression);
-  auto take = [&](Val row, Val column, Val payload, Val rank) {
-    storeEach({payload, column.to(i32)}, readIndex(rooms, row) + rank);
+  auto take = [&](Val row, const Entry &entry) {
+    storeEach({entry.payload, entry.column.to(i32)},
+              readIndex(rooms, row) + entry.rank);
   };
   SmallVector<Value> empties{emitVector(room, element), emitVector(room, i32)};
   ValueRange found = emit({.use = RowUse::Best,
@@ -255,19 +304,16 @@ Value ProductRows::shortlist(Val count) {
 
   Value offsets =
       listOffsets(rows, [&](Val row) { return readIndex(found[2], row); });
-  Vals triplets =
-      generate(e, readIndex(offsets, rows).get(), [&](ArrayRef<Val> point) {
-        auto getOffset = [&](Val line) { return readIndex(offsets, line); };
-        Val row = fuse::emitLocate(e, point[0], rows, getOffset);
-        Val place = readIndex(rooms, row) + point[0] - getOffset(row);
-        return Vals{row.to(i32), e.load(found[1], {place}),
-                    e.load(found[0], {place})};
-      });
+  Val entries = readIndex(offsets, rows);
+  Vals packed = generate(e, entries.get(), [&](ArrayRef<Val> point) {
+    auto getOffset = [&](Val line) { return readIndex(offsets, line); };
+    Val row = fuse::emitLocate(e, point[0], rows, getOffset);
+    Val at = readIndex(rooms, row) + point[0] - getOffset(row);
+    return Vals{e.load(found[1], {at}), e.load(found[0], {at})};
+  });
   auto storage =
-      StoredAttr::get(e.getContext(), Format::Coo, cast<IntegerType>(i32),
-                      cast<IntegerType>(i32));
-  return CollectOp::create(
-      e, RankedTensorType::get(product.getType().getShape(), element, storage),
-      left.rows, right.columns, triplets[0].get(), triplets[1].get(),
-      triplets[2].get());
+      StoredAttr::get(e.getContext(), Format::Csr, e.getI64Type(), i32);
+  return Parts{rows, right.columns, entries, offsets, packed[0], packed[1]}
+      .assemble(e, cast<RankedTensorType>(expression.getType())
+                       .cloneWithEncoding(storage));
 }

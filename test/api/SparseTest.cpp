@@ -2,6 +2,8 @@
 
 #include "test/api/OnEachDevice.h"
 
+#include <numeric>
+
 using std::vector;
 using testing::ElementsAre;
 
@@ -41,6 +43,66 @@ TEST_P(Sparse, ASuppliedOutputKeepsItsPatternAndNeedsNoMemory) {
   };
   EXPECT_THAT(misfit,
               failsWith(INGOT_ERROR_DATA, "no entry at row 0 and column 1"));
+}
+
+/// A column of 1, 2, 3 and so on.
+static ingot::Sparse makeColumn(const ingot::Device &device, int rows) {
+  vector<int> offsets(rows + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  return device.upload_csr({rows, 1}, offsets, vector<int>(rows),
+                           vector<float>(offsets.begin() + 1, offsets.end()));
+}
+
+TEST_P(Sparse, AProductKeepsItsPatternAndNeedsNoMemory) {
+  ingot::Kernel multiply = compile("kernel k(A, B, out C) { C = A @ B }");
+  ingot::Sparse column = makeColumn(*device, 2), product;
+  ingot::Sparse first = makeRow(*device, 1, 3), second = makeRow(*device, 1, 5);
+  multiply(column, first, product);
+  multiply(column, first, product);
+  uint64_t allocations = device->counter(INGOT_COUNTER_ALLOCATIONS);
+  multiply(column, second, product);
+  EXPECT_EQ(device->counter(INGOT_COUNTER_ALLOCATIONS), allocations);
+  EXPECT_THAT(product.to_vector<float>(), ElementsAre(5, 10));
+
+  auto misfit = [&] {
+    multiply(column, makeRow(*device, 0, 1), product);
+    device->wait();
+  };
+  EXPECT_THAT(misfit, failsWith(INGOT_ERROR_DATA, " and column 0"));
+}
+
+TEST_P(Sparse, AProductThatIsTooLargeComesInPanels) {
+  constexpr int Size = 200;
+  ingot::Kernel gram = compile("kernel k(P, out C) { C = P @ P.T }");
+  ingot::Sparse column = makeColumn(*device, Size), whole;
+  device->set_memory_limit(device->counter(INGOT_COUNTER_BYTES_IN_USE) +
+                           (250 << 10));
+  EXPECT_THAT([&] { gram(column, whole); },
+              failsWith(INGOT_ERROR_OUT_OF_MEMORY, "40000 entries"));
+
+  int64_t next = 0;
+  gram.in_panels(
+      [&](const ingot::Panel &panel) {
+        EXPECT_EQ(panel.first_row, next);
+        EXPECT_EQ(panel.total_entries, Size * Size);
+        vector<float> expected;
+        for (int64_t end = next + panel.matrix.shape()[0]; next < end; ++next)
+          for (int other = 1; other <= Size; ++other)
+            expected.push_back(static_cast<float>((next + 1) * other));
+        EXPECT_EQ(panel.matrix.to_vector<float>(), expected);
+        EXPECT_EQ(panel.matrix.major_indices().back(), std::ssize(expected));
+      },
+      column);
+  EXPECT_EQ(next, Size);
+
+  auto refuse = [](const ingot::Panel &) { throw std::range_error("enough"); };
+  EXPECT_THROW(gram.in_panels(refuse, column), std::range_error);
+  EXPECT_THAT(
+      [&] {
+        compile("kernel k(P, out C) { C = 2 * P }").in_panels(refuse, column);
+      },
+      failsWith(INGOT_ERROR_USAGE, "cannot run in panels"));
+  device->set_memory_limit(UINT64_MAX);
 }
 
 TEST_P(Sparse, AResultThatDoesNotFitChangesNothing) {

@@ -91,6 +91,14 @@ for name in MAPS:
     same(dense, A * A)
     same_entries(sparse, X, X != 0)
 
+SQUARE = f"""func.func @f(%A: !S) -> !S {{
+  {EMPTY}
+  %square = linalg.matmul ins(%A, %A : !S, !S) outs(%empty : !S) -> !S
+  return %square : !S
+}}"""
+(square,) = run(module("csc", SQUARE), arg0=sp.csc_array(A)).values()
+same_entries(square, A @ A, present @ present, zero_signs=False)
+
 inputs["arg0"] = sp.csr_array(A)
 assert "stream32" in variants(module("csr", PRODUCTS), **inputs)
 LARGEST = generic(

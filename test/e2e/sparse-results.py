@@ -220,11 +220,16 @@ same(got["P"].data, np.exp(scores) / np.bincount(rows, np.exp(scores))[rows], ul
 
 # Chains whose every link reads the one before it twice.
 X, W = rng.random((22, 4)), rng.random((4, 2)) / 4
-for link, first in [("x{0}[1:] + x{0}[:-1]", "X"), ("x{0} - sum(x{0}[:, :, None] * W, axis = 2)", "X[:4]")]:
+for link, first in [
+    ("x{0}[1:] + x{0}[:-1]", "X"),
+    ("x{0} - sum(x{0}[:, :, None] * W, axis = 2)", "X[:4]"),
+]:
     lines = [f"x0 = {first}"] + [f"x{i + 1} = {link.format(i)}" for i in range(18)]
     names = {"X": X, "W": W, "sum": np.sum}
     exec("\n".join(lines), names)
-    (got,) = evaluate(["A * x18"], "", "".join(f"let {line}\n" for line in lines), A=A, X=X, W=W)
+    (got,) = evaluate(
+        ["A * x18"], "", "".join(f"let {line}\n" for line in lines), A=A, X=X, W=W
+    )
     same(got.toarray() + 0, A.toarray() * names["x18"] + 0, atol=1e-8)
 
 # A thread's own array, in an update at entries.
@@ -234,7 +239,9 @@ source = """fn f(p, q, x) {
   return a[q]
 }
 kernel k(A, inout U) { U += A * [f(i % 8, j % 8, f32(2)) for i in 0..shape(A, 0), j in 0..shape(A, 1)] }"""
-got = run(source, A=sp.csr_array(np.ones((3, 3), np.float32)), U=np.zeros((3, 3), np.float32))
+got = run(
+    source, A=sp.csr_array(np.ones((3, 3), np.float32)), U=np.zeros((3, 3), np.float32)
+)
 same(got["U"], np.float32(100 - 96 * np.eye(3)))
 
 fails(

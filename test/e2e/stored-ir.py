@@ -47,6 +47,7 @@ check("pagerank", ["links=csr<bool>[N, N]"], None, links=links)
 check(
     "sparse-ops", [], None, A=links * 1.5, U=rng.random((9, 9)), F=links.tocsc() * 2.0
 )
+check("sparse-product", [], None, A=links * 1.5)
 check("firing_rate", [], 2, current=np.array([0.0, 9]))
 check("doses", [], None, strength=np.array([200.0, 400]), patients=30)
 

@@ -176,4 +176,6 @@ def same_entries(actual, values, present, label="", *, ulps=0, zero_signs=True):
         actual, values, present = actual.T, values.T, present.T
     listed = actual.tocoo()
     np.testing.assert_array_equal(listed.coords, present.nonzero(), err_msg=label)
-    same(listed.data, values[present], label, ulps=ulps, atol=0 if zero_signs else 1e-300)
+    same(
+        listed.data, values[present], label, ulps=ulps, atol=0 if zero_signs else 1e-300
+    )

@@ -12,6 +12,7 @@ add_executable(ingot-driver
   Explain.cpp
   Invocation.cpp
   Main.cpp
+  Panels.cpp
   Print.cpp
   ProgressBar.cpp
   ProgressMeter.cpp

@@ -20,6 +20,24 @@ static std::string formatTime(double seconds) {
                     twoDigits(whole % 60));
 }
 
+std::string drawBar(double fraction, double seconds, double secondsLeft,
+                    size_t width) {
+  std::string text = io::concat(static_cast<int>(100 * fraction), "%, ",
+                                formatTime(seconds), " elapsed");
+  if (secondsLeft > 0)
+    text += ", about " + formatTime(std::ceil(secondsLeft)) + " left";
+
+  // The bar's length does not follow the text's, so that it stays still.
+  constexpr size_t RoomForText = 45, Shortest = 10, Longest = 30;
+  if (width >= RoomForText + Shortest) {
+    size_t length = std::min(width - RoomForText, Longest);
+    std::string bar(static_cast<size_t>(fraction * length), '#');
+    bar.resize(length, '.');
+    text = "[" + bar + "] " + text;
+  }
+  return text.substr(0, width);
+}
+
 /// Counts that are read while kernels run need not be in order.
 static double subtract(uint64_t a, uint64_t b) {
   return a > b ? static_cast<double>(a - b) : 0;
@@ -45,21 +63,9 @@ std::string ProgressMeter::describe(const ingot_tally &now, double seconds,
 
   double left = subtract(workBegun, now.work_done);
   double fraction = std::max(1 - left / subtract(workBegun, workBefore), 0.0);
-  std::string text =
-      io::concat(static_cast<int>(100 * fraction), "%, ", elapsed);
-  if (double done = subtract(now.work_done, doneWhenFirstSeen);
-      done > 0 && left > 0)
-    text += ", about " + formatTime(std::ceil(watched * left / done)) + " left";
-
-  // The bar's length does not follow the text's, so that it stays still.
-  constexpr size_t RoomForText = 45, Shortest = 10, Longest = 30;
-  if (width >= RoomForText + Shortest) {
-    size_t length = std::min(width - RoomForText, Longest);
-    std::string bar(static_cast<size_t>(fraction * length), '#');
-    bar.resize(length, '.');
-    text = "[" + bar + "] " + text;
-  }
-  return text.substr(0, width);
+  double done = subtract(now.work_done, doneWhenFirstSeen);
+  return drawBar(fraction, seconds, done > 0 ? watched * left / done : 0,
+                 width);
 }
 
 } // namespace ingot::driver

@@ -9,6 +9,10 @@
 
 namespace ingot::driver {
 
+/// A line of at most `width` characters. `secondsLeft` is 0 if it is unknown.
+std::string drawBar(double fraction, double seconds, double secondsLeft,
+                    size_t width);
+
 /// Words the status line from a series of tallies. How many ensembles a call
 /// will solve is unknown, so the bar is that of the latest.
 class ProgressMeter {

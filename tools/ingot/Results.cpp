@@ -82,6 +82,11 @@ plot::Figure Results::draw(std::span<const plot::Variable> results,
   return plot::draw(results, inputs, axes);
 }
 
+const std::string *Results::getOnlyFile() const {
+  return destinations.size() == 1 && !plotPath ? &destinations.begin()->second
+                                               : nullptr;
+}
+
 void Results::deliver(Arguments &arguments) const {
   // All that is slow comes before the files, which hold back Ctrl-C.
   std::list<io::HostArray> arrays;

@@ -16,6 +16,8 @@ public:
   /// typo does not waste one. `kernel` must outlive this object.
   Results(const RunOptions &options, const Kernel &kernel);
 
+  /// The file of the kernel's one result, if that is all there is to deliver.
+  const std::string *getOnlyFile() const;
   /// Writes every file or none, and prints the results that have no file.
   void deliver(Arguments &arguments) const;
 

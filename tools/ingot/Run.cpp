@@ -1,6 +1,7 @@
 //===- Run.cpp - ingot run ------------------------------------------------===//
 
 #include "tools/ingot/Commands.h"
+#include "tools/ingot/Panels.h"
 #include "tools/ingot/ProgressBar.h"
 #include "tools/ingot/Results.h"
 #include "tools/ingot/Terminal.h"
@@ -62,23 +63,29 @@ static void watch(ingot_device *device, const auto &call) {
   warnOfFailures(std::cerr, before, readTally(device));
 }
 
-/// Makes one call if the arrays fit the device, and otherwise runs in batches.
-static void compute(ingot_device *device, const Kernel &kernel,
-                    Arguments &arguments) {
+/// Makes one call if the arrays fit the device, and otherwise runs in panels or
+/// in batches. Returns whether the results have yet to be delivered.
+static bool compute(ingot_device *device, const Kernel &kernel,
+                    Arguments &arguments, const Results &results) {
   std::optional<std::string> overflow = arguments.getOverflow();
   uint64_t launches = ingot_device_counter(device, INGOT_COUNTER_LAUNCHES);
   try {
-    if (!overflow)
-      return watch(device, [&] {
+    if (!overflow) {
+      watch(device, [&] {
         return ingot_kernel_call(kernel.get(), arguments.data(),
                                  arguments.size(), nullptr);
       });
+      return true;
+    }
   } catch (const Failure &failure) {
     bool mayHaveChangedInputs =
         hasInout(kernel) &&
         launches != ingot_device_counter(device, INGOT_COUNTER_LAUNCHES);
     if (!failure.isOutOfMemory() || mayHaveChangedInputs)
       throw;
+    if (const std::string *path = results.getOnlyFile();
+        path && writeInPanels(kernel, arguments, *path))
+      return false;
     overflow = failure.what();
   }
   std::cerr << "ingot: running in batches (" << *overflow << ")\n";
@@ -89,6 +96,7 @@ static void compute(ingot_device *device, const Kernel &kernel,
     return ingot_kernel_call_in_batches(kernel.get(), arguments.data(),
                                         arguments.size());
   });
+  return true;
 }
 
 static std::ostream &reportTime(const char *label,
@@ -135,12 +143,14 @@ void runKernel(const RunOptions &options) {
   uint64_t launchesBefore = getLaunches();
 
   Stopwatch call;
-  call.time([&] { compute(device.get(), kernel, arguments); });
+  bool isPending = call.time(
+      [&] { return compute(device.get(), kernel, arguments, results); });
   std::chrono::nanoseconds kernelTime =
       call.getTotal() - (getCompileTime() - compileTimeBefore);
   uint64_t launches = getLaunches() - launchesBefore;
 
-  results.deliver(arguments);
+  if (isPending)
+    results.deliver(arguments);
   if (options.time) {
     reportTime("compile", frontEnd.getTotal() + getCompileTime()) << '\n';
     reportTime("transfer", arguments.getTransferTime()) << '\n';

@@ -25,6 +25,8 @@ add_library(IngotIO STATIC
   Npz.cpp
   NpzWriter.cpp
   Output.cpp
+  PanelWriter.cpp
+  SizedZip.cpp
   Sparse.cpp
   TextOutput.cpp
   Zip.cpp

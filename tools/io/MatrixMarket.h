@@ -5,7 +5,7 @@
 
 #include "tools/io/HostArray.h"
 #include "tools/io/Input.h"
-#include "tools/io/Output.h"
+#include "tools/io/TextOutput.h"
 
 namespace ingot::io {
 
@@ -16,6 +16,12 @@ HostArray readMatrixMarket(Input &input, ingot_format sparseFormat);
 /// Writes a sparse array as coordinates, and a dense one of rank 2 or less as
 /// an array. A vector is one column.
 void writeMatrixMarket(Output &output, const HostArray &array, bool compress);
+
+/// The two parts of that for a sparse array, which may be some of `rows` rows.
+void writeCoordinateHeader(TextOutput &text, const HostArray &array,
+                           int64_t rows, int64_t entries);
+void writeCoordinates(TextOutput &text, const HostArray &array,
+                      int64_t firstRow);
 
 } // namespace ingot::io
 

@@ -150,6 +150,16 @@ void Output::write(std::string_view bytes) {
   }
 }
 
+void Output::requireRoom(uint64_t bytes) const {
+  std::error_code error;
+  fs::space_info disk = fs::space(temporary, error);
+  // Some file systems say that they have no blocks at all.
+  if (!error && disk.capacity != 0 && bytes > disk.available)
+    failToWrite(path, concat("it needs at least ", bytes >> 20,
+                             " MiB, and the disk has ", disk.available >> 20,
+                             " MiB free"));
+}
+
 int64_t Output::seek(int64_t offset, int whence) {
   off_t position = lseek(descriptor, offset, whence);
   if (position < 0 && errno == ESPIPE)

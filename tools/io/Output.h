@@ -20,6 +20,8 @@ public:
   ~Output();
 
   void write(std::string_view bytes);
+  /// Fails if the file is to be on a disk that has no room for `bytes`.
+  void requireRoom(uint64_t bytes) const;
   /// As lseek, so it fails on a pipe.
   int64_t seek(int64_t offset, int whence);
   [[noreturn]] void failBecause(const std::string &reason) const;

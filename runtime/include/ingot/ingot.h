@@ -334,6 +334,29 @@ INGOT_API ingot_error *
 ingot_kernel_call_in_batches(ingot_kernel *kernel,
                              const ingot_argument *arguments, size_t count);
 
+/* Some consecutive rows of a sparse result. */
+typedef struct ingot_panel {
+  /* A CSR matrix on the device, with all the columns. Retain it to keep it. */
+  ingot_array *matrix;
+  int64_t first_row;
+  /* Those of the whole result. */
+  int64_t total_rows;
+  int64_t total_entries;
+} ingot_panel;
+
+/* Returns 0 to go on, and anything else to end the call, without an error. */
+typedef int (*ingot_panel_receiver)(void *context, const ingot_panel *panel);
+
+/* As ingot_kernel_call, for a product of sparse matrices that does not fit the
+ * device: gives its rows to `receive` in order, in at least one panel, and
+ * returns when it has finished. The kernel must write just one `out` parameter,
+ * which takes no argument, and which is a product, scaled, mapped or filtered.
+ * Any other kernel is a usage error. */
+INGOT_API ingot_error *
+ingot_kernel_call_in_panels(ingot_kernel *kernel,
+                            const ingot_argument *arguments, size_t count,
+                            ingot_panel_receiver receive, void *context);
+
 /* The kernel at a stage: "ir", "fused", "gpu", "llvm", "ptx" or "cubin".
  *
  * `target` is an architecture such as "sm_90", or "cpu" or "sim". NULL means

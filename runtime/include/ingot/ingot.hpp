@@ -22,6 +22,7 @@
 #include <cerrno>
 #include <concepts>
 #include <cstdio>
+#include <exception>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -350,8 +351,8 @@ public:
 class Sparse : public detail::Storage {
 public:
   using Storage::Storage;
-  
-/// A handle without storage. Passed as an `out` argument, it is filled.
+
+  /// A handle without storage. Passed as an `out` argument, it is filled.
   Sparse() : Storage(detail::ArrayHandle::make(ingot_array_empty)) {}
 
   ingot_format format() const { return layout().format; }
@@ -359,17 +360,30 @@ public:
 
   /// Like `to_vector`, for the offsets of CSR or CSC, or the rows of COO.
   std::vector<int64_t> major_indices() const {
-    int64_t count = format() == INGOT_COO ? entries() : shape()[format() == INGOT_CSC ? 1 : 0] + 1;
+    int64_t count = format() == INGOT_COO
+                        ? entries()
+                        : shape()[format() == INGOT_CSC ? 1 : 0] + 1;
     std::vector<int64_t> indices(static_cast<size_t>(count));
-    detail::check(ingot_array_download_indices(get(), indices.data(), indices.size(), nullptr, 0));
+    detail::check(ingot_array_download_indices(get(), indices.data(),
+                                               indices.size(), nullptr, 0));
     return indices;
   }
   /// Likewise for the columns of CSR or COO, or the rows of CSC.
   std::vector<int64_t> minor_indices() const {
     std::vector<int64_t> indices(static_cast<size_t>(entries()));
-    detail::check(ingot_array_download_indices(get(), nullptr, 0, indices.data(), indices.size()));
+    detail::check(ingot_array_download_indices(get(), nullptr, 0,
+                                               indices.data(), indices.size()));
     return indices;
   }
+};
+
+/// Some consecutive rows of a sparse result, as CSR.
+struct Panel {
+  Sparse matrix;
+  int64_t first_row;
+  /// Those of the whole result.
+  int64_t total_rows;
+  int64_t total_entries;
 };
 
 class Device {
@@ -437,7 +451,8 @@ public:
   /// A copy of a view, of host or device memory, with its entries sorted and
   /// repeats summed.
   Sparse canonicalize(const Sparse &view) const {
-    return Sparse(detail::ArrayHandle::make(ingot_array_canonicalize, get(), view.get()));
+    return Sparse(
+        detail::ArrayHandle::make(ingot_array_canonicalize, get(), view.get()));
   }
 
 private:
@@ -547,6 +562,14 @@ public:
     call_in_batches(detail::terminated(arguments)...);
   }
 
+  /// A call for a product of sparse matrices that does not fit the device. The
+  /// one `out` parameter takes no argument: `receive` gets each of its Panels
+  /// in turn.
+  template <std::invocable<const Panel &> Receive, typename... T>
+  void in_panels(Receive &&receive, const T &...arguments) const {
+    call_in_panels(receive, detail::terminated(arguments)...);
+  }
+
   /// This kernel, enqueued on your CUstream or cudaStream_t in place of the
   /// device's own: `descend.on(stream)(U, G)`.
   [[nodiscard]] Kernel on(void *stream) const {
@@ -567,6 +590,35 @@ private:
         detail::to_argument(arguments)...};
     detail::check(
         ingot_kernel_call_in_batches(get(), list.data(), list.size()));
+  }
+
+  template <typename Receive, typename... T>
+  void call_in_panels(Receive &receive, const T &...arguments) const {
+    std::array<ingot_argument, sizeof...(T)> list = {
+        detail::to_argument(arguments)...};
+    // No exception may pass through the C API.
+    std::exception_ptr thrown;
+    auto forward = [&](const ingot_panel &panel) {
+      try {
+        auto retain = [&](ingot_array **matrix) -> ingot_error * {
+          ingot_array_retain(*matrix = panel.matrix);
+          return nullptr;
+        };
+        receive(Panel{Sparse(detail::ArrayHandle::make(retain)),
+                      panel.first_row, panel.total_rows, panel.total_entries});
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      return thrown ? 1 : 0;
+    };
+    detail::check(ingot_kernel_call_in_panels(
+        get(), list.data(), list.size(),
+        [](void *context, const ingot_panel *panel) {
+          return (*static_cast<decltype(forward) *>(context))(*panel);
+        },
+        &forward));
+    if (thrown)
+      std::rethrow_exception(thrown);
   }
 
   template <typename... T> void call_each(const T &...arguments) const {

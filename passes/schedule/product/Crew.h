@@ -1,13 +1,13 @@
 //===- Crew.h - All the threads of a block, on one task -------------------===//
 
-#ifndef INGOT_PASSES_SCHEDULE_CREW_H
-#define INGOT_PASSES_SCHEDULE_CREW_H
+#ifndef INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
+#define INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
 
 #include "passes/schedule/Team.h"
 
-#include <optional>
-
 namespace ingot {
+
+class Crew;
 
 /// An array in a block's shared memory. Indices are `i32`s.
 class SharedArray {
@@ -18,6 +18,9 @@ public:
   Val operator[](Val index) const;
   void set(Val index, Val value) const;
   mlir::Value get() const { return buffer; }
+  /// Sets the first `count`, rounded up to a multiple of four. For all of
+  /// `crew`.
+  void fill(const Crew &crew, Val count, Val value) const;
 
 private:
   Val buffer;
@@ -49,18 +52,27 @@ public:
 
   // For all its threads.
   void meet() const;
-  Vals allReduce(llvm::ArrayRef<Val> values, const Monoid &monoid);
+  Val allReduce(Val value, const Monoid &monoid);
   /// The sum of all the threads' counts, and that of the earlier ones'.
   std::pair<Val, Val> sumUp(Val count);
+  /// Sorts the first `count` of `keys`, which has room for `capacity`, in
+  /// registers. It meets as `sort` does.
+  void sortKeys(const SharedArray &keys, Val count, int64_t capacity);
   /// Sorts `count` items by their first `keyCount` arrays. The crew must have
   /// met since they changed. It meets again at the end.
   void sort(llvm::ArrayRef<SharedArray> arrays, size_t keyCount, Val count);
 
 private:
+  /// The `value` that the first thread of each warp has, in the lane of that
+  /// number.
+  Val gatherWarps(Val value, Val otherwise);
+  void sortInRegisters(const SharedArray &keys, Val count, int each);
+
   Emitter &e;
   int32_t size;
   Val member;
-  std::optional<Team> team;
+  /// A word or two for each warp.
+  SharedArray posts;
 };
 
 /// Whether the keys `a` come before the keys `b`.
@@ -68,4 +80,4 @@ Val precedes(llvm::ArrayRef<Val> a, llvm::ArrayRef<Val> b);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SCHEDULE_CREW_H
+#endif // INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H

@@ -1,6 +1,6 @@
 //===- ProductRow.cpp - One row of a product of sparse matrices -----------===//
 
-#include "passes/schedule/ProductRow.h"
+#include "passes/schedule/product/ProductRow.h"
 
 #include "dialects/array/Reductions.h"
 #include "passes/support/Locals.h"
@@ -48,8 +48,13 @@ ProductRow::Visited ProductRow::visit(Val column, Val value) {
   return {found[0], found[1], found.back()};
 }
 
-void ProductRow::take(Val column, Val payload, Val rank) {
-  call(op.getTake(), {column, payload, rank});
+void ProductRow::take(Val column, Val payload, Val rank, Val isKept) {
+  call(op.getTake(),
+       {column, payload, rank, isKept.isNull() ? e.boolean(true) : isKept});
+}
+
+Val ProductRow::getGiven(Val rank) {
+  return call(op.getGiven(), rank)[0].to(e.getI32Type());
 }
 
 void ProductRow::finish(Val result) {
@@ -90,7 +95,31 @@ bool ingot::keepsAll(MultiplyRowOp op) {
                       m_One());
 }
 
-Val ingot::mergeRow(Emitter &e, ProductRow &row) {
+int64_t ingot::getTotalBytes(MultiplyRowOp op) {
+  return op.getVisit().getArgument(1).getType().getIntOrFloatBitWidth() / 8;
+}
+
+Type ingot::getHeldType(Type type) {
+  return IntegerType::get(type.getContext(),
+                          std::max(type.getIntOrFloatBitWidth(), 32U));
+}
+
+Val ingot::toHeld(Val value) {
+  Type type = value.getType();
+  return value
+      .bitcast(value.getEmitter().getIntegerType(type.getIntOrFloatBitWidth()))
+      .to(getHeldType(type));
+}
+
+Val ingot::fromHeld(Val held, Type type) {
+  Emitter &e = held.getEmitter();
+  unsigned width = type.getIntOrFloatBitWidth();
+  return width == 1 ? notEqual(held, 0)
+                    : held.to(e.getIntegerType(width)).bitcast(type);
+}
+
+Val ingot::mergeRow(Emitter &e, ProductRow &row,
+                    function_ref<void(Val, Val, Val, Val)> take) {
   Val none = e.integer(e.getI32Type(), INT32_MAX);
   auto readColumn = [&](Val position, Val end) {
     return e.ifElse(
@@ -113,8 +142,19 @@ Val ingot::mergeRow(Emitter &e, ProductRow &row) {
   }
   for (auto [position, end] : llvm::zip_equal(positions, ends))
     columns.push_back(readColumn(position, end));
+  bool isGiven = row.op.getUse() == RowUse::Given;
+  Val rank = e.integer(none.getType(), 0);
+  auto readWanted = [&] {
+    if (!isGiven)
+      return none;
+    return e.ifElse(
+        rank < row.get(row.op.getBound()).to(rank.getType()),
+        [&] { return Vals{row.getGiven(rank)}; },
+        [&] { return Vals{none}; })[0];
+  };
+  Val wanted = readWanted();
   auto findLeast = [&] {
-    Val least = none;
+    Val least = wanted;
     for (Val column : columns)
       least = minimum(column, least);
     return least;
@@ -124,29 +164,43 @@ Val ingot::mergeRow(Emitter &e, ProductRow &row) {
   Val result = monoid.identities[0];
   Val column = findLeast();
   Locals locals(e);
-  locals.add({&positions, &columns, &result, &column});
-  locals.whileLoop(
-      [&] { return column < none; },
-      [&] {
-        Val total = row.getIdentity();
-        Locals::Scope scope(locals, {&total});
-        for (int64_t which = 0; which < MostMergedLinks; ++which)
-          locals.ifThen(equal(columns[which], column), [&] {
-            if (needsValues(row.op))
-              total = row.combine(
-                  total, row.term(positions[which], factors[which]).second);
-            positions[which] = positions[which] + 1;
-            columns[which] = readColumn(positions[which], ends[which]);
-          });
-        ProductRow::Visited visited = row.visit(column, total);
-        locals.ifThen(visited.isKept, [&] {
-          bool reduces = row.op.getUse() == RowUse::Reduce;
-          if (!reduces)
-            row.take(column, visited.payload, result);
-          result =
-              reduces ? monoid.combine(result, visited.payload)[0] : result + 1;
-        });
-        column = findLeast();
+  locals.add({&positions, &columns, &result, &column, &rank, &wanted});
+  auto takeColumn = [&] {
+    Val total = row.getIdentity();
+    Val hasTerm = e.boolean(!isGiven);
+    Locals::Scope scope(locals, {&total});
+    for (int64_t which = 0; which < MostMergedLinks; ++which) {
+      Val isHere = equal(columns[which], column);
+      hasTerm = hasTerm | isHere;
+      locals.ifThen(isHere, [&] {
+        if (needsValues(row.op))
+          total = row.combine(
+              total, row.term(positions[which], factors[which]).second);
+        positions[which] = positions[which] + 1;
+        columns[which] = readColumn(positions[which], ends[which]);
       });
+    }
+    ProductRow::Visited visited = row.visit(column, total);
+    if (isGiven)
+      locals.ifElse(
+          equal(column, wanted),
+          [&] {
+            take(column, select(hasTerm, visited.payload, 0), rank,
+                 hasTerm & visited.isKept);
+            rank = rank + 1;
+            wanted = readWanted();
+          },
+          [&] { result = minimum(result, column); });
+    else
+      locals.ifThen(visited.isKept, [&] {
+        bool reduces = row.op.getUse() == RowUse::Reduce;
+        if (!reduces)
+          take(column, visited.payload, result, e.boolean(true));
+        result =
+            reduces ? monoid.combine(result, visited.payload)[0] : result + 1;
+      });
+    column = findLeast();
+  };
+  locals.whileLoop([&] { return column < none; }, takeColumn);
   return result;
 }

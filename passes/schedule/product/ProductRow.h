@@ -1,10 +1,10 @@
 //===- ProductRow.h - One row of a product of sparse matrices -------------===//
 
-#ifndef INGOT_PASSES_SCHEDULE_PRODUCTROW_H
-#define INGOT_PASSES_SCHEDULE_PRODUCTROW_H
+#ifndef INGOT_PASSES_SCHEDULE_PRODUCT_PRODUCTROW_H
+#define INGOT_PASSES_SCHEDULE_PRODUCT_PRODUCTROW_H
 
-#include "passes/schedule/Crew.h"
 #include "passes/schedule/Widen.h"
+#include "passes/schedule/product/Crew.h"
 
 namespace ingot {
 
@@ -31,7 +31,8 @@ public:
   std::pair<Val, Val> term(Val position, Val factor);
   Val getColumn(Val position) { return term(position, getIdentity()).first; }
   Visited visit(Val column, Val value);
-  void take(Val column, Val payload, Val rank);
+  void take(Val column, Val payload, Val rank, Val isKept = {});
+  Val getGiven(Val rank);
   /// Emits what the map does after the op.
   void finish(Val result);
 
@@ -59,8 +60,20 @@ inline bool onlyCounts(fuse::MultiplyRowOp op) {
 
 /// Merges the right matrix's rows in one thread's registers. There are at most
 /// `MostMergedLinks`. Returns the op's result. It is not for `RowUse::Best`.
-Val mergeRow(Emitter &e, ProductRow &row);
+/// `take` stands for the op's own.
+Val mergeRow(
+    Emitter &e, ProductRow &row,
+    llvm::function_ref<void(Val column, Val payload, Val rank, Val isKept)>
+        take);
 inline constexpr int64_t MostMergedLinks = 8;
+
+/// The bytes that shared memory holds a total in.
+int64_t getTotalBytes(fuse::MultiplyRowOp op);
+/// `value` as an integer of 32 or 64 bits, which shared memory can hold, and
+/// back.
+mlir::Type getHeldType(mlir::Type type);
+Val toHeld(Val value);
+Val fromHeld(Val held, mlir::Type type);
 
 /// Has a crew compute rows, in its shared memory.
 class RowAccumulator {
@@ -73,10 +86,19 @@ public:
 /// For rows of at most `capacity` columns, which is a power of two.
 std::unique_ptr<RowAccumulator>
 makeHashAccumulator(Crew &crew, fuse::MultiplyRowOp op, int64_t capacity);
-/// For any row.
-std::unique_ptr<RowAccumulator> makeBitmapAccumulator(Crew &crew,
-                                                      fuse::MultiplyRowOp op);
+/// For any row, in at most `bytes` of shared memory.
+std::unique_ptr<RowAccumulator>
+makeBitmapAccumulator(Crew &crew, fuse::MultiplyRowOp op, int64_t bytes);
+/// For `RowUse::Given`, in runs of `capacity` columns, which is a power of two.
+/// Unless `isSplit`, no row has more.
+std::unique_ptr<RowAccumulator> makeGivenAccumulator(Crew &crew,
+                                                     fuse::MultiplyRowOp op,
+                                                     int64_t capacity,
+                                                     bool isSplit);
+/// The largest capacity for that which fits `bytes` of shared memory.
+int64_t countGivenCapacity(fuse::MultiplyRowOp op, int32_t threads,
+                           int64_t bytes);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SCHEDULE_PRODUCTROW_H
+#endif // INGOT_PASSES_SCHEDULE_PRODUCT_PRODUCTROW_H
