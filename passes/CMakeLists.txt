@@ -49,19 +49,19 @@ ingot_add_mlir_library(IngotPasses
     memory/Bufferize.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
-          schedule/RowVariant.cpp
+    schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
-          schedule/EntryKernel.cpp
+    schedule/EntryKernel.cpp
     schedule/Gemm.cpp
-      schedule/HistogramKernel.cpp
+    schedule/HistogramKernel.cpp
     schedule/LineVariant.cpp
     schedule/Lines.cpp
     schedule/LowerRequires.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
     schedule/ProductKernel.cpp
-      schedule/ProveChecks.cpp
+    schedule/ProveChecks.cpp
     schedule/ReduceKernel.cpp
     schedule/Refill.cpp
     schedule/RefillKernel.cpp
@@ -75,17 +75,17 @@ ingot_add_mlir_library(IngotPasses
     schedule/StreamKernel.cpp
     schedule/Sweep.cpp
     schedule/Team.cpp
-      schedule/TileKernel.cpp
+    schedule/TileKernel.cpp
     schedule/Variants.cpp
     schedule/WalkKernel.cpp
     schedule/Widen.cpp
-  schedule/product/BinnedKernel.cpp
-  schedule/product/BitmapAccumulator.cpp
-  schedule/product/Crew.cpp
-  schedule/product/EntrySink.cpp
-  schedule/product/HashAccumulator.cpp
-  schedule/product/ProductRow.cpp
-  schedule/product/TermDealer.cpp
+    schedule/product/BinnedKernel.cpp
+    schedule/product/BitmapAccumulator.cpp
+    schedule/product/Crew.cpp
+    schedule/product/EntrySink.cpp
+    schedule/product/HashAccumulator.cpp
+    schedule/product/ProductRow.cpp
+    schedule/product/TermDealer.cpp
     solve/Crossing.cpp
     solve/Departure.cpp
     solve/Events.cpp

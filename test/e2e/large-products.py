@@ -1,4 +1,4 @@
-# RUN: %in-empty-folder && %python %s
+# RUN: rm -rf %t && mkdir -p %t && cd %t && %python %s
 """Sparse products that are too large: refused with their size, or written in panels."""
 
 import subprocess
