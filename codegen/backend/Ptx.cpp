@@ -5,7 +5,11 @@
 #include "codegen/backend/Gate.h"
 #include "codegen/backend/Libdevice.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -74,6 +78,44 @@ static void hideAllButKernels(llvm::Module &module) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+static bool mayBeFloatBits(llvm::Value *value) {
+  llvm::SmallSetVector<llvm::Value *, 8> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    llvm::Value *source = sources[next];
+    if (source->getType()->isFloatingPointTy())
+      return true;
+    if (llvm::isa<llvm::BitCastInst, llvm::FreezeInst, llvm::PHINode,
+                  llvm::SelectInst>(source))
+      sources.insert_range(llvm::cast<llvm::User>(source)->operand_values());
+  }
+  return false;
+}
+
+/// The back end folds a truncation into a store from the wider register. If a
+/// conversion to a float wrote that register, ptxas 13.0 stores the float's
+/// value and not its bits. An explicit move of the low half prevents this.
+static void splitFloatRegisters(llvm::Function &function) {
+  for (llvm::Instruction &op : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::TruncInst>(op))
+      continue;
+    llvm::Value *bits = op.getOperand(0);
+    bool isWide = bits->getType()->isIntegerTy(64);
+    if (!(isWide || bits->getType()->isIntegerTy(32)) || !mayBeFloatBits(bits))
+      continue;
+    llvm::IRBuilder<> builder(&op);
+    auto *type = llvm::FunctionType::get(builder.getIntNTy(isWide ? 32 : 16),
+                                         bits->getType(), /*isVarArg=*/false);
+    llvm::CallInst *low = builder.CreateCall(
+        llvm::InlineAsm::get(
+            type, isWide ? "mov.b64 {$0, _}, $1;" : "mov.b32 {$0, _}, $1;",
+            isWide ? "=r,l" : "=h,r", /*hasSideEffects=*/false),
+        bits);
+    low->setDoesNotAccessMemory();
+    op.replaceAllUsesWith(builder.CreateZExtOrTrunc(low, op.getType()));
+  }
+}
+
 LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
                                    llvm::StringRef architecture,
                                    llvm::StringRef features) {
@@ -87,5 +129,6 @@ LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
   if (llvm::any_of(module.get(), usesStack))
     module.optimize(RegisterPipeline);
   checkFinalModule(module.get());
+  llvm::for_each(module.get(), splitFloatRegisters);
   return module;
 }
