@@ -3,6 +3,7 @@
 #include "runtime/DeviceCall.h"
 
 #include "runtime/Overlap.h"
+#include "runtime/PanelCall.h"
 
 #include <optional>
 
@@ -239,8 +240,8 @@ void DeviceCall::reserve(int64_t entries, int64_t entryBytes, bool isBound) {
          device.getName(), " has ", formatBytes(room),
          " free. These never store the whole of P = A @ B: "
          "topk(P, k), keep(P, condition), tril(P), M * P, P @ X, offdiag(P) @ "
-         "X, diag(P), nnz(P), sum(P) and D += P. "
-         "A call in panels gives it some rows at a time, as ingot run -o does");
+         "X, diag(P), nnz(P), sum(P) and D += P",
+         PanelAdvice);
 }
 
 void DeviceCall::checkCanWait() {

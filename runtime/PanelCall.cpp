@@ -69,12 +69,19 @@ void callInPanels(Executable &counter, Executable &maker,
     } catch (const Error &error) {
       if (error.getKind() != INGOT_ERROR_OUT_OF_MEMORY)
         throw;
-      if (end - first <= 1 || offsets[end] == offsets[first])
+      if (end - first <= 1 || offsets[end] == offsets[first]) {
+        std::string_view cause = error.what();
         fail(error.getKind(), "even one row of '", result.name,
-             "' is too large: ", error.what());
+             "' is too large: ", cause.substr(0, cause.find(PanelAdvice)));
+      }
       mostEntries = (offsets[end] - offsets[first]) / 2;
       continue;
     }
+    // A file's header has been written from the counts.
+    if (panel->getLayout().entries != offsets[end] - offsets[first])
+      fail(INGOT_ERROR_USAGE, "the number of entries in '", result.name,
+           "' changed between counting and computing them; do not change the "
+           "arguments during a call in panels");
     if (!receive({&*panel, first, rows, offsets.back()}) || end == rows)
       return;
     first = end;

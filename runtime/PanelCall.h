@@ -9,6 +9,10 @@
 
 namespace ingot::rt {
 
+/// Ends the error about a product that does not fit.
+constexpr std::string_view PanelAdvice =
+    ". A call in panels gives it some rows at a time, as ingot run -o does";
+
 /// Returns whether to go on.
 using PanelReceiver = std::function<bool(const ingot_panel &)>;
 

@@ -79,6 +79,30 @@ static Value multiply(Emitter &e, Value matrix, Value factor) {
       Reduction::Sum, matrix, factor);
 }
 
+static Value countRowEntries(Emitter &e, Value matrix) {
+  auto type =
+      RankedTensorType::get(cast<ShapedType>(matrix.getType()).getShape(),
+                            e.getI64Type(), SparseAttr::get(e.getContext()));
+  return multiply(e, PatternOp::create(e, type, matrix), {});
+}
+
+/// The left matrix, less the entries that meet an empty row. They are in no
+/// term of the product, so an infinity among them must not meet a sum of 0.
+static Value dropUnlinked(Emitter &e, const Factors &factors) {
+  auto type = cast<RankedTensorType>(factors.left.getType());
+  if (!isa<FloatType>(type.getElementType()))
+    return factors.left;
+  Value counts = countRowEntries(e, factors.right);
+  SmallVector<Value> shape{e.make<tensor::DimOp>(factors.left, 0),
+                           e.make<tensor::DimOp>(factors.left, 1)};
+  Val isLinked = generate(e, shape, [&](ArrayRef<Val> point) {
+    return Vals{e.load(counts, {point[1]}) > 0};
+  })[0];
+  return KeepOp::create(e,
+                        type.cloneWithEncoding(SparseAttr::get(e.getContext())),
+                        factors.left, isLinked.get());
+}
+
 /// A product that a sum must not absorb, since it is to cancel a rounded one.
 static Val multiplyAndRound(Val a, Val b) {
   return a.isFloat() ? a.getEmitter().make<arith::MulFOp>(a, b) : a * b;
@@ -103,11 +127,25 @@ static Value multiplyPart(Emitter &e, const Factors &factors, Value factor) {
                   .read(factors.right);
           return Vals{value, isPresent};
         },
-        [&] { return Vals{zero, e.boolean(false)}; });
+        [&] {
+          return Vals{zero, e.boolean(false)};
+        });
   });
   Value whole = factors.part == Factors::Diagonal
                     ? Value()
                     : multiply(e, factors.right, factor);
+
+  Value weights = Parts::of(left).values;
+  if (whole && zero.isFloat()) {
+    // As in `dropUnlinked`, but a row's own entry does not count.
+    Value counts = countRowEntries(e, factors.right);
+    weights = tabulate(slots.getCount(), [&](Val slot) {
+      Val count = e.load(counts, {slots.getEntry(slot).column});
+      return select(count > select(e.load(own[1], {slot}),
+                                   e.integer(count.getType(), 1), 0),
+                    e.load(weights, {slot}), zero);
+    });
+  }
 
   SmallVector<Value> shape{slots.getLineCount()};
   if (factor && cast<ShapedType>(factor.getType()).getRank() == 2)
@@ -129,7 +167,7 @@ static Value multiplyPart(Emitter &e, const Factors &factors, Value factor) {
               return Vals{multiplyAndRound(share, readRow(factor, point[0]))};
             },
             [&] { return Vals{zero}; })[0];
-      Val weight = e.load(Parts::of(left).values, {slot});
+      Val weight = e.load(weights, {slot});
       return whole ? weight * (readRow(whole, entry.column) - share)
                    : select(isOwn, weight * share, zero);
     };
@@ -151,7 +189,8 @@ Value ingot::avoidProduct(Emitter &e, ReduceEntriesOp op, StringRef &name) {
   if (factors->part == Factors::All) {
     name = factor ? "(A @ B) @ X as A @ (B @ X)"
                   : "sum(A @ B) from the sums of the rows of B";
-    rows = multiply(e, factors->left, multiply(e, factors->right, factor));
+    rows = multiply(e, dropUnlinked(e, *factors),
+                    multiply(e, factors->right, factor));
   } else {
     name = factors->part == Factors::Diagonal
                ? "diag(A @ B) from each row of A and that column of B"

@@ -41,6 +41,18 @@ static bool isPlain(Value value) {
   return true;
 }
 
+/// Whether `value` may vary with `argument`, of the block that is being built.
+static bool dependsOn(Value value, Value argument) {
+  DenseSet<Value> varying{argument};
+  auto varies = [&](Value operand) { return varying.contains(operand); };
+  for (Operation &op : *argument.getParentBlock())
+    op.walk([&](Operation *inner) {
+      if (llvm::any_of(inner->getOperands(), varies))
+        varying.insert_range(op.getResults());
+    });
+  return varies(value);
+}
+
 bool ProductRows::canFuse(Value sparse, Operation *user) {
   std::optional<PatternRef> product = findProduct(sparse);
   // In a loop, it would be computed on each round.
@@ -97,6 +109,10 @@ void ProductRows::fillRegions(fuse::MultiplyRowOp op, Val row, const Use &use) {
   fuse::fillRegion(e, op.getVisit(), {index, value}, [&](ArrayRef<Val> given) {
     auto [element, isPresent] = ElementReader(row, given[0], product, given[1])
                                     .read(expression, place.isTransposed);
+    // The passes that count and fill must agree on which totals pass a test.
+    if ((use.use == RowUse::Count || use.use == RowUse::InOrder) &&
+        dependsOn(isPresent, given[1]))
+      op.setRepeatable(true);
     Vals visited{isPresent,
                  use.use == RowUse::Count ? e.integer(payload, 0) : element};
     if (use.use == RowUse::Best)
@@ -127,8 +143,8 @@ ValueRange ProductRows::emit(const Use &use) {
       fuse::emitMap(e, left.rows, {}, updates, [&](ArrayRef<Val> point) {
         Val row = point[0];
         Val terms = readIndex(work, row);
-        Val bound = use.given    ? use.given->getOffset(row + 1) -
-                                       use.given->getOffset(row)
+        Val bound = use.given ? use.given->getOffset(row + 1) -
+                                    use.given->getOffset(row)
                     : use.bounds ? readIndex(use.bounds, row)
                                  : minimum(terms, e(right.columns));
         Val begin = readIndex(left.major, row);
@@ -158,7 +174,7 @@ Value ProductRows::countRows() {
                .resultType = e.getI64Type()})[0];
 }
 
-bool ProductRows::keepsAll() const {
+bool ProductRows::hasAllEntries() const {
   return llvm::is_contained(findSupport(expression).sufficient, place);
 }
 
@@ -173,7 +189,7 @@ Value ProductRows::store(RankedTensorType type) {
   for (Type element : elements)
     entryBytes += llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
   // Counting what could never fit might itself take very long.
-  if (keepsAll()) {
+  if (hasAllEntries()) {
     Val least = e.make<ReduceOp>(Reduction::Sum, measureRows(Reduction::Max),
                                  ArrayRef<int64_t>{0});
     host::ReserveOp::create(e, e.load(least, {}).to(e.getIndexType()).get(),
@@ -195,7 +211,7 @@ Value ProductRows::store(RankedTensorType type) {
                             .purpose = "store its entries",
                             .updates = empties,
                             .take = take,
-                            .bounds = keepsAll() ? counts : Value()});
+                            .bounds = hasAllEntries() ? counts : Value()});
   Vals shape = getIndex(e(left.rows), e(right.columns));
   return Parts{shape[0], shape[1], entries, offsets, arrays[1], arrays[0]}
       .assemble(e, type);
@@ -216,7 +232,7 @@ Value ProductRows::sample(Value matrix, StringAttr complaint) {
   StoredPattern pattern(e, matrix);
   Type element = getElementTypeOrSelf(expression);
   // Whether a column outside the pattern is kept may depend on its total.
-  if (!complaint || keepsAll()) {
+  if (!complaint || hasAllEntries()) {
     pattern.tabulateOffsets();
     auto take = [&](Val row, const Entry &entry) {
       storeEach(entry.payload, pattern.getOffset(row) + entry.rank);

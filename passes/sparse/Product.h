@@ -59,7 +59,8 @@ private:
   /// Combines the lengths of the right matrix's rows that each row links to.
   mlir::Value measureRows(array::Reduction kind);
   mlir::Value countRows();
-  bool keepsAll() const;
+  /// Whether the expression has an entry wherever the product does.
+  bool hasAllEntries() const;
   /// The index in the expression of an entry of the product.
   Vals getIndex(Val row, Val column) const;
 

@@ -94,6 +94,26 @@ for options, count in [([], 4), (["--no-reassociate"], 0)]:
     assert len(json.loads(report).get("rewrites", [])) == count
     assert ("rows of a product" in report) == bool(options)
 
+# An infinite weight that meets an empty row is in no term of the product.
+A = sp.csr_array([[0, 1.0, 1], [1, 0, 1], [0, 0, 0]])
+got = evaluate(
+    ["sum(P)", "P @ ones(3)", "offdiag(P) @ ones(3)"],
+    "",
+    "let P = (A * (1 / sum(A, axis = 1))) @ A",
+    A=A,
+)
+for value, wanted in zip(got, [2.0, [1.0, 1, 0], [0.5, 0.5, 0]], strict=True):
+    same(value, wanted)
+
+# Sums that cancel but for rounding pass a filter alike when counted and when stored.
+for copies in 1, 20:
+    half = np.tile(rng.choice(np.float32([0.1, 0.2, 0.3, 0.7]), (6, 16)), copies)
+    A = sp.csr_array(np.ones((12, 12), np.float32))
+    B = sp.csr_array(np.vstack([half, -half[::-1]]))
+    (got,) = evaluate(["keep(P, P > 0)"], "", "let P = A @ B", A=A, B=B)
+    in_order = (A @ B).toarray()
+    same_entries(got, in_order, in_order > 0)
+
 # A node with no neighbour sees nothing of its own label.
 alone = sp.diags_array(np.float32(rng.random(50)), format="csr")
 (got,) = evaluate(["offdiag(P @ P.T) @ Y"], P=alone, Y=np.float32(rng.random((50, 8))))

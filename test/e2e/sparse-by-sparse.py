@@ -84,6 +84,21 @@ for (text, expected), got in zip(
 ):
     same(got, expected, text, atol=1e-30)
 
+# Each semiring in each bin.
+terms = [(A[[row]], B[A[[row]].indices]) for row in range(A.shape[0])]
+for name, times, best, absent in [
+    ("min_plus", np.add, np.minimum, np.inf),
+    ("max_times", np.multiply, np.maximum, -np.inf),
+]:
+    wanted = np.full(values.shape, absent, np.float32)
+    for row, (left, right) in zip(wanted, terms, strict=True):
+        weights = np.repeat(left.data, np.diff(right.indptr))
+        best.at(row, right.indices, times(weights, right.data))
+    (got,) = evaluate([f'matmul(A, B, semiring = "{name}")'], A=A, B=B)
+    same_entries(got, wanted, present, name, zero_signs=False)
+(got,) = evaluate(['matmul(A, B, semiring = "or_and")'], A=A, B=B)
+same_entries(got, present, present)
+
 # An inout matrix takes the values alone.
 kept = sp.csr_array(np.float32(present | mask))
 got = run("kernel k(A, B, inout C) { C = A @ B }", A=A, B=B, C=kept)["C"]

@@ -12,7 +12,7 @@ from harness import run
 
 checked = 0
 for path in sorted(Path(sys.argv[1]).rglob("real/*.mtx")):
-    A = sp.csr_array(scipy.io.mmread(path))
+    A = sp.csr_array(scipy.io.mmread(path, spmatrix=False))
     if np.iscomplexobj(A):
         continue
     ones = sp.csr_array((np.ones(A.nnz), A.indices, A.indptr), A.shape)

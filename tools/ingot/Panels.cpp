@@ -28,6 +28,8 @@ public:
     }
   }
 
+  bool hasBegun() const { return writer != nullptr; }
+
   void finish() {
     if (fault)
       std::rethrow_exception(fault);
@@ -80,7 +82,8 @@ bool writeInPanels(const Kernel &kernel, Arguments &arguments,
                                           &receiver)};
   if (hasTerminal())
     showStatus("");
-  if (error && ingot_error_get_kind(error.get()) == INGOT_ERROR_USAGE)
+  if (error && !receiver.hasBegun() &&
+      ingot_error_get_kind(error.get()) == INGOT_ERROR_USAGE)
     return false;
   check(error.release());
   receiver.finish();

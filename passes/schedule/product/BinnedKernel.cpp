@@ -100,7 +100,7 @@ Val BinnedKernel::sortRow(ProductRow &row, Val number) {
           : (row.get(op.getEnd()) - row.get(op.getBegin()) <= MostMergedLinks) &
                 (maximum(work, bound) <= MostMergedTerms);
   // A bitmap takes a window of the columns at a time, so a wide matrix thins a
-  // row out.
+  // row out. Windows hold about 2^17 columns.
   Val windows = maximum(row.get(op.getColumns()) >> 17, 1);
   Val isPlaced = isTiny;
   for (auto [place, bin] : llvm::enumerate(bins)) {
