@@ -78,41 +78,45 @@ static void hideAllButKernels(llvm::Module &module) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
-static bool mayBeFloatBits(llvm::Value *value) {
+/// Whether `value` may be some of the bits of a wider float.
+static bool mayBePartOfFloat(llvm::Value *value) {
   llvm::SmallSetVector<llvm::Value *, 8> sources;
   sources.insert(value);
   for (size_t next = 0; next < sources.size(); ++next) {
-    llvm::Value *source = sources[next];
-    if (source->getType()->isFloatingPointTy())
+    llvm::Type *type = sources[next]->getType();
+    if (type->isFPOrFPVectorTy() &&
+        type->getScalarSizeInBits() > value->getType()->getScalarSizeInBits())
       return true;
-    if (llvm::isa<llvm::BitCastInst, llvm::FreezeInst, llvm::PHINode,
-                  llvm::SelectInst>(source))
-      sources.insert_range(llvm::cast<llvm::User>(source)->operand_values());
+    if (llvm::isa<llvm::BitCastInst, llvm::TruncInst, llvm::FreezeInst,
+                  llvm::PHINode, llvm::SelectInst, llvm::ExtractElementInst,
+                  llvm::InsertElementInst, llvm::ShuffleVectorInst>(
+            sources[next]))
+      sources.insert_range(
+          llvm::cast<llvm::User>(sources[next])->operand_values());
   }
   return false;
 }
 
-/// The back end folds a truncation into a store from the wider register. If a
-/// conversion to a float wrote that register, ptxas 13.0 stores the float's
-/// value and not its bits. An explicit move of the low half prevents this.
-static void splitFloatRegisters(llvm::Function &function) {
+/// The back end stores the low bits of a value straight from its register. If a
+/// conversion to a float wrote that, ptxas 13.0 stores the float's value as an
+/// integer instead. A move that the back end cannot see through prevents it.
+static void moveBitsBeforeStores(llvm::Function &function) {
   for (llvm::Instruction &op : llvm::instructions(function)) {
-    if (!llvm::isa<llvm::TruncInst>(op))
+    auto *store = llvm::dyn_cast<llvm::StoreInst>(&op);
+    llvm::Value *bits = store ? store->getValueOperand() : nullptr;
+    if (!bits || !bits->getType()->isIntegerTy() || !mayBePartOfFloat(bits))
       continue;
-    llvm::Value *bits = op.getOperand(0);
-    bool isWide = bits->getType()->isIntegerTy(64);
-    if (!(isWide || bits->getType()->isIntegerTy(32)) || !mayBeFloatBits(bits))
-      continue;
-    llvm::IRBuilder<> builder(&op);
-    auto *type = llvm::FunctionType::get(builder.getIntNTy(isWide ? 32 : 16),
-                                         bits->getType(), /*isVarArg=*/false);
-    llvm::CallInst *low = builder.CreateCall(
+    bool isWord = bits->getType()->getIntegerBitWidth() > 16;
+    llvm::IRBuilder<> builder(store);
+    llvm::Type *held = builder.getIntNTy(isWord ? 32 : 16);
+    llvm::CallInst *moved = builder.CreateCall(
         llvm::InlineAsm::get(
-            type, isWide ? "mov.b64 {$0, _}, $1;" : "mov.b32 {$0, _}, $1;",
-            isWide ? "=r,l" : "=h,r", /*hasSideEffects=*/false),
-        bits);
-    low->setDoesNotAccessMemory();
-    op.replaceAllUsesWith(builder.CreateZExtOrTrunc(low, op.getType()));
+            llvm::FunctionType::get(held, held, /*isVarArg=*/false),
+            isWord ? "mov.b32 $0, $1;" : "mov.b16 $0, $1;",
+            isWord ? "=r,r" : "=h,h", /*hasSideEffects=*/false),
+        builder.CreateZExt(bits, held));
+    moved->setDoesNotAccessMemory();
+    store->setOperand(0, builder.CreateTrunc(moved, bits->getType()));
   }
 }
 
@@ -129,6 +133,6 @@ LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
   if (llvm::any_of(module.get(), usesStack))
     module.optimize(RegisterPipeline);
   checkFinalModule(module.get());
-  llvm::for_each(module.get(), splitFloatRegisters);
+  llvm::for_each(module.get(), moveBitsBeforeStores);
   return module;
 }
