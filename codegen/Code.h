@@ -24,6 +24,8 @@ struct KernelCode {
   int32_t variantCount = 0;
   /// An object file that defines the host function.
   std::string launcher;
+  /// Whether any variant is.
+  bool isCooperative = false;
 };
 
 struct VariantCode {
@@ -34,6 +36,7 @@ struct VariantCode {
   int64_t sharedBytes = 0;
   bool synchronizes = false;
   bool isElastic = false;
+  bool isCooperative = false;
 };
 
 } // namespace ingot::codegen

@@ -70,8 +70,10 @@ Compilation::Compilation(Session &session, OwningOpRef<ModuleOp> ir,
 Compilation::~Compilation() = default;
 
 void Compilation::runPasses(PassManager &passes, Operation *root) {
-  // Any program may ask for memory that cannot be planned.
-  bool mayRefuse = session.isMlir || reached == Stage::Planned;
+  // Any program may ask for a solve that no schedule can run, or for memory
+  // that cannot be planned.
+  bool mayRefuse =
+      session.isMlir || reached == Stage::Fused || reached == Stage::Planned;
   session.run(mayRefuse ? INGOT_ERROR_PROGRAM : INGOT_ERROR_INTERNAL,
               [&] { return passes.run(root); });
 }
@@ -196,15 +198,19 @@ std::vector<CompiledParameter> Compilation::getCompiledParameters() const {
 }
 
 KernelCode Compilation::compileKernel() {
-  auto variantCount = static_cast<int32_t>(getVariants().size());
-  return {name, getCompiledParameters(), variantCount,
-          buildLauncher().emit(llvm::CodeGenFileType::ObjectFile)};
+  SmallVector<gpu::GPUModuleOp> variants = getVariants();
+  return {name, getCompiledParameters(), static_cast<int32_t>(variants.size()),
+          buildLauncher().emit(llvm::CodeGenFileType::ObjectFile),
+          llvm::any_of(variants, [](Operation *variant) {
+            return variant->hasAttr(CooperativeAttr);
+          })};
 }
 
 VariantCode Compilation::describeVariant(gpu::GPUModuleOp variant,
                                          std::string image) const {
   VariantCode code{variant.getName().str(), std::move(image)};
   code.isElastic = variant->hasAttr(ElasticAttr);
+  code.isCooperative = variant->hasAttr(CooperativeAttr);
   int64_t sharedBytes =
       layOutSharedMemory(*variant.getOps<gpu::GPUFuncOp>().begin()).back();
   if (target.kind != DeviceKind::Cuda || sharedBytes > MostStaticSharedBytes)
@@ -213,7 +219,7 @@ VariantCode Compilation::describeVariant(gpu::GPUModuleOp variant,
     return code;
   variant.walk([&](Operation *op) {
     code.synchronizes |=
-        isa<gpu::BarrierOp, gpu::ShuffleOp, fuse::BallotOp>(op);
+        isa<gpu::BarrierOp, gpu::ShuffleOp, fuse::BallotOp, fuse::MeetOp>(op);
   });
   return code;
 }
@@ -243,5 +249,6 @@ rt::CompiledKernel codegen::loadLauncher(const KernelCode &code, HostJit &jit) {
   kernel.host = reinterpret_cast<rt::HostFunction>(
       jit.load(code.launcher, (HostSymbolPrefix + code.name).str()));
   kernel.deviceFunctionCount = code.variantCount;
+  kernel.isCooperative = code.isCooperative;
   return kernel;
 }

@@ -53,6 +53,8 @@ struct Report {
   std::string products;
   /// Those that avoided a product of sparse matrices.
   std::vector<std::string> rewrites;
+  /// What runs each solve, and why.
+  std::vector<std::string> schedules;
   int64_t libraryCalls = 0;
   /// Where the host waits for a value from the device.
   std::set<unsigned> waitLines;
@@ -150,6 +152,11 @@ static LaunchReport describe(fuse::MapOp map,
 
   if (map.getAbout()) {
     launch.space = *map.getAbout();
+  } else if (map.getThreads()) {
+    launch.space = llvm::formatv(map.getCrowd() == fuse::Crowd::Team
+                                     ? "teams of {0} threads"
+                                     : "resident blocks of {0} threads",
+                                 *map.getThreads());
   } else if (!map.getBody()->getOps<fuse::ReduceLineOp>().empty()) {
     launch.space = "the lines of a sparse matrix, split by their entries";
   } else if (!map.getBody()->getOps<fuse::LocateOp>().empty()) {
@@ -173,6 +180,14 @@ static llvm::StringMap<Assembly::Usage> measureUsage(Compilation &compilation) {
                   : llvm::StringMap<Assembly::Usage>();
 }
 
+static std::vector<std::string> readNotes(Operation *kernel, StringRef name) {
+  std::vector<std::string> notes;
+  if (auto list = kernel->getAttrOfType<ArrayAttr>(name))
+    for (StringRef note : list.getAsValueRange<StringAttr>())
+      notes.push_back(note.str());
+  return notes;
+}
+
 static Report makeReport(Compilation &compilation,
                          std::optional<ArrayRef<ingot_value>> arguments) {
   Report report{
@@ -182,10 +197,9 @@ static Report makeReport(Compilation &compilation,
       report.launches.push_back(describe(map, compilation.getParameters()));
       report.hasHostLoop |=
           static_cast<bool>(map->getParentOfType<LoopLikeOpInterface>());
-    } else if (auto rewrites =
-                   op->getAttrOfType<ArrayAttr>(fuse::RewritesAttr)) {
-      for (StringRef rewrite : rewrites.getAsValueRange<StringAttr>())
-        report.rewrites.push_back(rewrite.str());
+    } else if (isa<func::FuncOp>(op)) {
+      report.rewrites = readNotes(op, fuse::RewritesAttr);
+      report.schedules = readNotes(op, fuse::SchedulesAttr);
     } else if (isa<host::WorkspaceOp, host::LateWorkspaceOp>(op)) {
       report.workspaceBytes.reset();
     }
@@ -281,6 +295,8 @@ static std::string printJson(const Report &report) {
     top["waits_at_lines"] = json::Array(report.waitLines);
   if (!report.rewrites.empty())
     top["rewrites"] = report.rewrites;
+  if (!report.schedules.empty())
+    top["schedules"] = report.schedules;
   if (report.isCutShort)
     top["more_launches_may_follow"] = true;
   if (!report.products.empty()) {
@@ -327,6 +343,8 @@ static std::string printProse(const Report &report) {
     out << "some launches are in a loop on the host\n";
   for (StringRef rewrite : report.rewrites)
     out << "it computes " << rewrite << '\n';
+  for (StringRef schedule : report.schedules)
+    out << "it solves with " << schedule << '\n';
   for (unsigned line : report.waitLines)
     out << "the call waits for a value from the device at line " << line
         << ", so a graph cannot capture it\n";

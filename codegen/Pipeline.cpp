@@ -18,7 +18,7 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
   case Stage::Ir:
     return;
   case Stage::Fused:
-    onKernels(createExpandSolve({options.reportsProgress}));
+    onKernels(createExpandSolve({options.reportsProgress, target.kind}));
     onKernels(createDeferChecks());
     onKernels(createConvertToMaps({options.isDeterministic, options.isUnchecked,
                                    options.keepsAssociation}));
@@ -28,6 +28,8 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
   case Stage::Bufferized:
     onKernels(createBindArguments());
     onKernels(createBufferize());
+    onKernels(createLockstep());
+    onKernels(createShareMaps({target.getSharedBytes()}));
     onKernels(createSerialize());
     return;
   case Stage::Planned:

@@ -23,7 +23,9 @@ ingot_add_mlir_library(IngotDialects
     array/Conversions.cpp
     array/Elements.cpp
     array/Functions.cpp
+    array/Random.cpp
     array/Reductions.cpp
+    array/Sizes.cpp
     array/SparseOps.cpp
     array/Sparsity.cpp
     array/Support.cpp
@@ -32,9 +34,15 @@ ingot_add_mlir_library(IngotDialects
     host/HostOps.cpp
     ode/DenseOutput.cpp
     ode/OdeOps.cpp
+    ode/StiffTableaus.cpp
     ode/Tableaus.cpp
     support/Emitter.cpp
     support/Loops.cpp
+    tangent/Derivatives.cpp
+    tangent/Differentiator.cpp
+    tangent/Regions.cpp
+    tangent/Rules.cpp
+    tangent/Sensitivity.cpp
   LINK
     MLIRArithDialect
     MLIRFuncDialect

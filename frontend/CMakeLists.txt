@@ -21,6 +21,7 @@ ingot_add_mlir_library(IngotFrontend
     semantics/Calls.cpp
     semantics/Carried.cpp
     semantics/Comprehensions.cpp
+    semantics/Derivatives.cpp
     semantics/Elementwise.cpp
     semantics/ElementwiseBuiltins.cpp
     semantics/Expressions.cpp
@@ -30,6 +31,7 @@ ingot_add_mlir_library(IngotFrontend
     semantics/Kernels.cpp
     semantics/Loops.cpp
     semantics/Models.cpp
+    semantics/Noise.cpp
     semantics/OrderBuiltins.cpp
     semantics/RandomBuiltins.cpp
     semantics/RearrangingBuiltins.cpp

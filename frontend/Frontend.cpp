@@ -3,6 +3,7 @@
 #include "frontend/Frontend.h"
 
 #include "dialects/ode/OdeOps.h"
+#include "dialects/tangent/Derivatives.h"
 #include "frontend/Imports.h"
 #include "frontend/semantics/Translator.h"
 #include "frontend/syntax/Parser.h"
@@ -28,6 +29,16 @@ static OwningOpRef<ModuleOp> translate(const ast::Module &program,
   Translator translator(program, *module);
   fill(translator);
   return hasFailed ? nullptr : std::move(module);
+}
+
+/// Likewise, for code that is to run.
+static OwningOpRef<ModuleOp>
+translateWhole(const ast::Module &program, Location location,
+               function_ref<void(Translator &)> fill) {
+  OwningOpRef<ModuleOp> module = translate(program, location, fill);
+  if (!module || failed(tangent::expandDerivatives(*module)))
+    return nullptr;
+  return module;
 }
 
 static LogicalResult checkNamesDiffer(const ast::Module &program) {
@@ -86,9 +97,10 @@ FailureOr<ast::Module> frontend::parseProgram(MLIRContext *context,
 OwningOpRef<ModuleOp> frontend::specialize(const ast::Module &program,
                                            const ast::Function &kernel,
                                            const Signature &signature) {
-  return translate(program, kernel.name.location, [&](Translator &translator) {
-    translator.translateKernel(kernel, signature);
-  });
+  return translateWhole(program, kernel.name.location,
+                        [&](Translator &translator) {
+                          translator.translateKernel(kernel, signature);
+                        });
 }
 
 FailureOr<Evaluation> frontend::evaluate(MLIRContext *context,
@@ -98,7 +110,7 @@ FailureOr<Evaluation> frontend::evaluate(MLIRContext *context,
     return failure();
   Evaluation evaluation;
   evaluation.kernel =
-      translate({}, expr->location, [&](Translator &translator) {
+      translateWhole({}, expr->location, [&](Translator &translator) {
         Item value = translator.translateExpression(*expr, source.getName());
         const auto *operand = value.getIf<Operand>();
         evaluation.constant = Translator::getConstant(value);

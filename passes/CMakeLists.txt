@@ -12,6 +12,14 @@ ingot_add_mlir_library(IngotPasses
     batch/Panels.cpp
     batch/Phases.cpp
     batch/SplitIntoPhases.cpp
+  crowd/Barriers.cpp
+  crowd/Crowds.cpp
+  crowd/Deal.cpp
+  crowd/Gang.cpp
+    crowd/Lockstep.cpp
+  crowd/Rooms.cpp
+    crowd/ShareMaps.cpp
+  crowd/Tasks.cpp
     escape/Allocation.cpp
     escape/Describe.cpp
     escape/DeviceCode.cpp
@@ -49,6 +57,7 @@ ingot_add_mlir_library(IngotPasses
     memory/Bufferize.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
+  schedule/BlockKernel.cpp
     schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
@@ -86,17 +95,23 @@ ingot_add_mlir_library(IngotPasses
     schedule/product/HashAccumulator.cpp
     schedule/product/ProductRow.cpp
     schedule/product/TermDealer.cpp
+    solve/ArraySystem.cpp
+    solve/Constraints.cpp
     solve/Crossing.cpp
     solve/Departure.cpp
     solve/Events.cpp
     solve/ExpandSolve.cpp
+    solve/LinearSystem.cpp
     solve/Model.cpp
     solve/Monitor.cpp
     solve/Outputs.cpp
     solve/Pace.cpp
+    solve/Plan.cpp
     solve/Recorder.cpp
+    solve/Rosenbrock.cpp
     solve/RungeKutta.cpp
     solve/States.cpp
+    solve/Step.cpp
     solve/StepControl.cpp
     solve/Timetable.cpp
     solve/Trajectory.cpp

@@ -16,4 +16,7 @@ def DeviceOption : Option<"device", "device", "::ingot::DeviceKind",
 def VectorBitsOption : Option<"vectorBits", "vector-bits", "unsigned", "128",
     "The width of the host's vector registers">;
 
+def SharedBytesOption : Option<"sharedBytes", "shared-bytes", "int64_t", "65536",
+    "The most shared memory that a block can have">;
+
 #endif // INGOT_PASSES_OPTIONS_TD

@@ -27,7 +27,7 @@ def Import : Pass<"ingot-import", "::mlir::ModuleOp"> {
 def ExpandSolve : Pass<"ingot-expand-solve", "::mlir::func::FuncOp"> {
   let summary = "Turn each ode.solve into its method's loop, and each ensemble into a map";
   let description = [{
-    The loop is that of one trajectory, and does not say what runs it. Adaptive
+    The loop is that of one trajectory. The map's `crowd` says who shares it. Adaptive
     steps are controlled in `f32`, with approximate logarithms and reciprocals,
     so the steps taken can differ between devices. Large array states become
     `array` ops in that loop. So do the ops that read what it saves, where that
@@ -35,7 +35,8 @@ def ExpandSolve : Pass<"ingot-expand-solve", "::mlir::func::FuncOp"> {
   }];
   let options = [
     Option<"reportsProgress", "progress", "bool", "false",
-           "Have trajectories tell the host how far they have got">
+           "Have trajectories tell the host how far they have got">,
+    DeviceOption
   ];
   let dependentDialects = ScalarDialects # [
     "::ingot::array::ArrayDialect", "::ingot::fuse::FuseDialect",
@@ -118,6 +119,29 @@ def Bufferize : Pass<"ingot-bufferize", "::mlir::func::FuncOp"> {
   ];
 }
 
+def Lockstep : Pass<"ingot-lockstep", "::mlir::func::FuncOp"> {
+  let summary = "Run all points of a map together, one whole-array op at a time";
+  let description = [{
+    It is for a map whose crowd is `lockstep`. Each map in its body gains its axes
+    and becomes a launch, so a product with a shared matrix is one of matrices. Scalars
+    become arrays, branches become masks, and a loop runs while any point needs it.
+  }];
+  let dependentDialects = ScalarDialects # ["::mlir::memref::MemRefDialect"];
+}
+
+def ShareMaps : Pass<"ingot-share-maps", "::mlir::func::FuncOp"> {
+  let summary = "Deal the maps in a point's code to the threads of its crowd";
+  let description = [{
+    It is for a map whose crowd is `team` or `device`. All threads run the scalar
+    code alike. An array that each reads only where it wrote stays in registers;
+    any other is in shared or global memory, behind the barriers that it needs.
+  }];
+  let options = [SharedBytesOption];
+  let dependentDialects = ScalarDialects # [
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"
+  ];
+}
+
 def Serialize : Pass<"ingot-serialize", "::mlir::func::FuncOp"> {
   let summary = "Turn each map that is inside another into loops";
   let description = [{
@@ -166,11 +190,7 @@ def Schedule : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
     Each variant is a `gpu.module` of its own, so that it can be compiled when
     it is first launched. `sim` gets the very schedule of `cuda`.
   }];
-  let options = [
-    DeviceOption, VectorBitsOption,
-    Option<"sharedBytes", "shared-bytes", "int64_t", "65536",
-           "The most shared memory that a block can have">
-  ];
+  let options = [DeviceOption, VectorBitsOption, SharedBytesOption];
   let dependentDialects = ScalarDialects # [
     "::ingot::host::HostDialect", "::mlir::gpu::GPUDialect",
     "::mlir::vector::VectorDialect"

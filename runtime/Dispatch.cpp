@@ -51,8 +51,10 @@ static bool leavesRoom(size_t parameters, size_t tableWords) {
   return 3 * parameters <= tableWords;
 }
 
-bool StepMerger::goesAlone(const Recording::Step &step) const {
-  return device.getKind() == DeviceKind::Cpu ||
+bool StepMerger::goesAlone(const Item &item) const {
+  const Recording::Step &step = *item.step;
+  return item.member.executable->getResident().getKernel().isCooperative ||
+         device.getKind() == DeviceKind::Cpu ||
          step.function == Recording::ProductStep ||
          step.gridSize >= LoneGridSize ||
          !leavesRoom(step.count, getLargestTable());
@@ -114,11 +116,10 @@ void StepMerger::launchGroup(Stream stream) {
 
 void StepMerger::flush(Stream stream) {
   for (const Item &item : pending) {
-    if (goesAlone(*item.step))
+    if (goesAlone(item))
       item.call->play(*item.step);
   }
-  std::erase_if(pending,
-                [&](const Item &item) { return goesAlone(*item.step); });
+  std::erase_if(pending, [&](const Item &item) { return goesAlone(item); });
 
   while (!pending.empty()) {
     takeGroup();

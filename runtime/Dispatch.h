@@ -57,7 +57,7 @@ private:
   };
 
   size_t getLargestTable() const;
-  bool goesAlone(const Recording::Step &step) const;
+  bool goesAlone(const Item &item) const;
   void takeGroup();
   void launchGroup(Stream stream);
 

@@ -41,6 +41,9 @@ struct DeviceCode {
   /// Whether any number of blocks does all the work, so that a GPU may launch
   /// fewer than are asked for.
   bool isElastic = false;
+  /// Whether its blocks wait for each other, so that no more may be launched
+  /// than can be resident at once.
+  bool isCooperative = false;
 };
 
 /// What the compiler hands to the runtime.
@@ -48,6 +51,7 @@ struct CompiledKernel {
   std::string name;
   std::vector<Parameter> parameters;
   HostFunction host = nullptr;
+
   int32_t deviceFunctionCount = 0;
   /// Called when a device function is first launched, by one thread at a time,
   /// so that a JIT compiles only the variants that run. May throw `Error`.
@@ -55,6 +59,8 @@ struct CompiledKernel {
   /// Optional. Given a message that starts with file:line:column, returns the
   /// source line and caret to put after it, or nothing.
   std::function<std::string(std::string_view message)> quote;
+  /// Whether any of its device functions is.
+  bool isCooperative = false;
 };
 
 /// What a call would do.

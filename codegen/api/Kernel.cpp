@@ -17,6 +17,7 @@
 #include "runtime/DeviceInfo.h"
 #include "runtime/Message.h"
 
+#include "dialects/ode/OdeOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -67,12 +68,20 @@ static void setType(ingot_parameter &parameter,
   parameter.rank = static_cast<int32_t>(type.sizes.size());
 }
 
+static bool hasModels(const frontend::ast::Module &module) {
+  return !module.models.empty() ||
+         llvm::any_of(module.imports,
+                      [](const frontend::ast::Import &imported) {
+                        return hasModels(*imported.module);
+                      });
+}
+
 Kernel::Kernel(Session &session, ingot_device *device,
                const frontend::ast::Module &program,
                const frontend::ast::Function &definition)
     : session(session), device(device), program(&program),
-      definition(&definition), name(definition.name.text),
-      declared(definition.parameters.size()) {
+      definition(&definition), maySolve(hasModels(program)),
+      name(definition.name.text), declared(definition.parameters.size()) {
   for (const frontend::ast::Parameter &parameter : definition.parameters) {
     parameters.push_back({parameter.name.text.c_str(),
                           toAccess(parameter.access),
@@ -84,6 +93,7 @@ Kernel::Kernel(Session &session, ingot_device *device,
 
 Kernel::Kernel(Session &session, ingot_device *device, func::FuncOp stored)
     : session(session), device(device), stored(stored), name(stored.getName()) {
+  stored.walk([&](ode::SolveOp) { maySolve = true; });
   for (host::ParameterAttr parameter : host::getParameters(stored)) {
     rt::Parameter type = toRuntime(parameter);
     // An attribute's string ends in a NUL, and lives as long as the context.
@@ -224,12 +234,10 @@ frontend::Signature Kernel::getSignature(const Values &values) const {
   return signature;
 }
 
-std::unique_ptr<Compilation>
-Kernel::specialize(const frontend::Signature &signature, Target target) const {
+OwningOpRef<ModuleOp>
+Kernel::translate(const frontend::Signature &signature) const {
   OwningOpRef<ModuleOp> module;
-  if (foreign) {
-    module = foreign->addLauncher(target);
-  } else if (stored) {
+  if (stored) {
     module = ModuleOp::create(stored->getLoc());
     auto copy = cast<func::FuncOp>(stored->clone());
     module->push_back(copy);
@@ -242,7 +250,41 @@ Kernel::specialize(const frontend::Signature &signature, Target target) const {
       return success(static_cast<bool>(module));
     });
   }
+  return module;
+}
+
+static func::FuncOp getKernel(ModuleOp module) {
+  return *module.getOps<func::FuncOp>().begin();
+}
+
+std::unique_ptr<Compilation>
+Kernel::specialize(const frontend::Signature &signature, const Pins &pins,
+                   Target target) const {
+  OwningOpRef<ModuleOp> module =
+      foreign ? foreign->addLauncher(target) : translate(signature);
+  applyPins(getKernel(*module), pins);
   return std::make_unique<Compilation>(session, std::move(module), target);
+}
+
+Pins Kernel::getPins(const Values &values) {
+  if (!maySolve)
+    return {};
+  SmallString<128> key = getArgumentKey(values, {});
+  std::optional<Pins> pins;
+  {
+    std::shared_lock lock(loadedMutex);
+    if (auto found = knownPins.find(key); found != knownPins.end())
+      pins = found->second;
+  }
+  if (!pins) {
+    std::scoped_lock compiling(session.mutex);
+    pins = findPins(getKernel(*translate(getSignature(values))));
+    std::scoped_lock publishing(loadedMutex);
+    knownPins[key] = *pins;
+  }
+  for (Pin &pin : *pins)
+    readPin(pin, values[findParameter(pin.parameter)]);
+  return *pins;
 }
 
 Digest Kernel::getCacheKey(StringRef argumentKey, Target target) const {
@@ -251,16 +293,20 @@ Digest Kernel::getCacheKey(StringRef argumentKey, Target target) const {
       .hash();
 }
 
-SmallString<128> Kernel::getArgumentKey(const Values &values) const {
+SmallString<128> Kernel::getArgumentKey(const Values &values,
+                                        const Pins &pins) const {
   SmallString<128> key;
   for (auto [parameter, value] : llvm::zip_equal(parameters, values))
     if (definition || parameter.format != INGOT_DENSE)
       appendArgumentKey(key, value);
+  for (const Pin &pin : pins)
+    (Twine(pin.value.value_or(0)) + ",").toVector(key);
   return key;
 }
 
 Kernel::Specialization &Kernel::getLoaded(const Values &values) {
-  SmallString<128> key = getArgumentKey(values);
+  Pins pins = getPins(values);
+  SmallString<128> key = getArgumentKey(values, pins);
   auto findLoaded = [&] {
     std::shared_lock lock(loadedMutex);
     auto found = loaded.find(key);
@@ -276,8 +322,8 @@ Kernel::Specialization &Kernel::getLoaded(const Values &values) {
   Target target = Target::forDevice(device);
   auto fresh = std::make_unique<Specialization>(
       *this, getCacheKey(key, target),
-      [this, target, signature = getSignature(values)] {
-        return specialize(signature, target);
+      [this, target, pins, signature = getSignature(values)] {
+        return specialize(signature, pins, target);
       });
   rt::addCompileTime(device, std::chrono::steady_clock::now() - start);
   std::scoped_lock publishing(loadedMutex);
@@ -370,11 +416,12 @@ void Kernel::callInBatches(ArrayRef<ingot_argument> arguments) {
   Values values = match(arguments);
   requireArguments(values);
   Target target = Target::forDevice(device);
+  Pins pins = getPins(values);
   // Beside the copies that such a call makes, going to the cache each time
   // costs nothing.
-  PhasedKernel phased(session, device,
-                      getCacheKey(getArgumentKey(values), target),
-                      [&] { return specialize(getSignature(values), target); });
+  PhasedKernel phased(
+      session, device, getCacheKey(getArgumentKey(values, pins), target),
+      [&] { return specialize(getSignature(values), pins, target); });
   quotingErrors(
       [&] { phased.call(Selection(*this, phased.getParameters())(values)); });
 }
@@ -391,9 +438,10 @@ void Kernel::callInPanels(ArrayRef<ingot_argument> arguments,
   if (foreign)
     PanelKernel::refuse(name);
   Target target = Target::forDevice(device);
-  PanelKernel panels(session, device,
-                     getCacheKey(getArgumentKey(values), target),
-                     [&] { return specialize(getSignature(values), target); });
+  Pins pins = getPins(values);
+  PanelKernel panels(
+      session, device, getCacheKey(getArgumentKey(values, pins), target),
+      [&] { return specialize(getSignature(values), pins, target); });
   quotingErrors([&] {
     panels.call(Selection(*this, panels.getParameters())(values), receive);
   });
@@ -407,11 +455,15 @@ std::string Kernel::emit(StringRef stage, const char *target,
                          ArrayRef<ingot_argument> arguments) {
   Target chosen = chooseTarget(target);
   Values values = match(arguments);
-  std::scoped_lock lock(session.mutex);
-  if (foreign)
+  if (foreign) {
+    std::scoped_lock lock(session.mutex);
     return foreign->emit(stage, chosen);
+  }
   requireTypes(values);
-  return specialize(getSignature(values), chosen)->emit(stage);
+  // A stored module serves arguments of any size.
+  Pins pins = stage == "ir" ? Pins() : getPins(values);
+  std::scoped_lock lock(session.mutex);
+  return specialize(getSignature(values), pins, chosen)->emit(stage);
 }
 
 std::string Kernel::explain(bool asJson, const char *target,
@@ -427,9 +479,10 @@ std::string Kernel::explain(bool asJson, const char *target,
       findMissing(parameters, values, [](const ingot_parameter &parameter) {
         return parameter.access != INGOT_OUT;
       }).empty();
+  Pins pins = getPins(values);
   std::scoped_lock lock(session.mutex);
   std::unique_ptr<Compilation> compilation =
-      specialize(getSignature(values), chosen);
+      specialize(getSignature(values), pins, chosen);
   Values selected =
       Selection(*this, compilation->getCompiledParameters())(values);
   std::string report;

@@ -7,6 +7,7 @@
 #include "frontend/Signature.h"
 #include "runtime/PanelCall.h"
 
+#include "codegen/api/Pins.h"
 #include <shared_mutex>
 
 namespace ingot::codegen {
@@ -55,11 +56,17 @@ private:
   void requireDevice() const;
   void requireArguments(const Values &values) const;
   void requireTypes(const Values &values) const;
-  /// These two need the session's mutex to be held.
+  /// These three need the session's mutex to be held.
   frontend::Signature getSignature(const Values &values) const;
+  mlir::OwningOpRef<mlir::ModuleOp>
+  translate(const frontend::Signature &signature) const;
   std::unique_ptr<Compilation> specialize(const frontend::Signature &signature,
+                                          const Pins &pins,
                                           Target target) const;
-  llvm::SmallString<128> getArgumentKey(const Values &values) const;
+  /// This one needs it not to be.
+  Pins getPins(const Values &values);
+  llvm::SmallString<128> getArgumentKey(const Values &values,
+                                        const Pins &pins) const;
   Digest getCacheKey(llvm::StringRef argumentKey, Target target) const;
   Specialization &getLoaded(const Values &values);
   Dispatchers &getDispatchers();
@@ -73,6 +80,7 @@ private:
   const frontend::ast::Function *definition = nullptr;
   mlir::func::FuncOp stored;
   std::unique_ptr<GpuKernel> foreign;
+  bool maySolve = false;
 
   std::string name;
   std::vector<ingot_parameter> parameters;
@@ -83,6 +91,8 @@ private:
 
   std::shared_mutex loadedMutex;
   llvm::StringMap<std::unique_ptr<Specialization>> loaded;
+  /// By the types of the arguments.
+  llvm::StringMap<Pins> knownPins;
   std::once_flag dispatchersFlag;
   std::unique_ptr<Dispatchers> dispatchers;
 };

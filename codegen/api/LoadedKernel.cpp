@@ -76,7 +76,8 @@ rt::DeviceCode LoadedKernel::loadVariant(int32_t index) {
   rt::DeviceCode loaded{.name = variant.name,
                         .sharedBytes = variant.sharedBytes,
                         .synchronizes = variant.synchronizes,
-                        .isElastic = variant.isElastic};
+                        .isElastic = variant.isElastic,
+                        .isCooperative = variant.isCooperative};
   if (isForGpu)
     loaded.image = std::move(variant.image);
   else

@@ -69,9 +69,11 @@ private:
 // until it is stored.
 
 std::string codegen::encode(const KernelCode &code) {
-  const auto &[kernel, parameters, variantCount, launcher] = code;
+  const auto &[kernel, parameters, variantCount, launcher, isCooperative] =
+      code;
   Record record;
-  record.add(kernel, variantCount, launcher, std::ssize(parameters));
+  record.add(kernel, variantCount, launcher, isCooperative,
+             std::ssize(parameters));
   for (const auto &[type, defaultValue] : parameters) {
     const auto &[name, access, isScalar, format, dtype, rank, major, minor] =
         type;
@@ -85,7 +87,8 @@ std::optional<KernelCode> codegen::decodeKernel(StringRef bytes) {
   Reader reader(bytes);
   KernelCode code;
   size_t count = 0;
-  reader.read(code.name, code.variantCount, code.launcher, count);
+  reader.read(code.name, code.variantCount, code.launcher, code.isCooperative,
+              count);
   while (code.parameters.size() < count && !reader.isCutShort()) {
     auto &[type, defaultValue] = code.parameters.emplace_back();
     int64_t bits = 0;
@@ -98,9 +101,10 @@ std::optional<KernelCode> codegen::decodeKernel(StringRef bytes) {
 }
 
 std::string codegen::encode(const VariantCode &code) {
-  const auto &[name, image, sharedBytes, synchronizes, isElastic] = code;
+  const auto &[name, image, sharedBytes, synchronizes, isElastic,
+               isCooperative] = code;
   return Record()
-      .add(name, image, sharedBytes, synchronizes, isElastic)
+      .add(name, image, sharedBytes, synchronizes, isElastic, isCooperative)
       .getBytes();
 }
 
@@ -108,6 +112,6 @@ std::optional<VariantCode> codegen::decodeVariant(StringRef bytes) {
   Reader reader(bytes);
   VariantCode code;
   reader.read(code.name, code.image, code.sharedBytes, code.synchronizes,
-              code.isElastic);
+              code.isElastic, code.isCooperative);
   return reader.hasReadAll() ? std::optional(std::move(code)) : std::nullopt;
 }

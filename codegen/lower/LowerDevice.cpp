@@ -95,6 +95,18 @@ static void makeSharedMemoryDynamic(gpu::GPUFuncOp kernel,
   kernel.removeWorkgroupAttribAttrsAttr();
 }
 
+static Value getAddress(Emitter &e, const LLVMTypeConverter &converter,
+                        Value buffer, ValueRange indices) {
+  auto convert = [&](Value value) {
+    return UnrealizedConversionCastOp::create(
+               e, converter.convertType(value.getType()), value)
+        .getResult(0);
+  };
+  return LLVM::getStridedElementPtr(
+      e, e.getLoc(), converter, cast<MemRefType>(buffer.getType()),
+      convert(buffer), llvm::map_to_vector(indices, convert));
+}
+
 /// An update that replaces one value, and leaves any other, needs no loop.
 static void lowerCompareAndSwap(memref::GenericAtomicRMWOp op,
                                 const LLVMTypeConverter &converter) {
@@ -108,20 +120,13 @@ static void lowerCompareAndSwap(memref::GenericAtomicRMWOp op,
   auto isOutside = [&](Value value) {
     return value.getParentBlock() != op.getBody();
   };
-  MemRefType type = op.getMemref().getType();
+
   if (!test || test.getPredicate() != arith::CmpIPredicate::eq ||
       test.getLhs() != current || choice.getFalseValue() != current ||
       !isOutside(test.getRhs()) || !isOutside(choice.getTrueValue()))
     return;
   Emitter e(op.getLoc(), op);
-  auto convert = [&](Value value) {
-    return UnrealizedConversionCastOp::create(
-               e, converter.convertType(value.getType()), value)
-        .getResult(0);
-  };
-  Value address = LLVM::getStridedElementPtr(
-      e, op.getLoc(), converter, type, convert(op.getMemref()),
-      llvm::map_to_vector(op.getIndices(), convert));
+  Value address = getAddress(e, converter, op.getMemref(), op.getIndices());
   Value pair = LLVM::AtomicCmpXchgOp::create(
       e, address, test.getRhs(), choice.getTrueValue(),
       LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic);
@@ -166,6 +171,37 @@ static void lowerBallot(fuse::BallotOp op, bool isForGpu) {
     op.replaceAllUsesWith(
         emitCall(e, "ingotSimShuffle", i32,
                  {condition.to(i32).get(), e.integer(i32, 0).get(), mode}));
+  }
+  op.erase();
+}
+
+/// One thread arrives for its block. The barriers on each side extend its
+/// release and its acquire to the others.
+static void lowerMeeting(fuse::MeetOp op, const LLVMTypeConverter &converter,
+                         bool isForGpu) {
+  Emitter e(op.getLoc(), op);
+  gpu::BarrierOp::create(e);
+  if (isForGpu) {
+    Type i32 = e.getI32Type();
+    e.ifThen(equal(getThread(e), 0), [&] {
+      Value address = getAddress(e, converter, op.getCounters(), op.getIndex());
+      LLVM::FenceOp::create(e, LLVM::AtomicOrdering::acq_rel, "device");
+      Val before = e.make<LLVM::AtomicRMWOp>(LLVM::AtomicBinOp::add, address,
+                                             op.getShare(),
+                                             LLVM::AtomicOrdering::monotonic);
+      e.whileLoop(
+          {},
+          [&](ArrayRef<Val>) {
+            Val now = e.make<LLVM::LoadOp>(
+                i32, address, sizeof(int32_t), /*isVolatile=*/false,
+                /*isNonTemporal=*/false, /*isInvariant=*/false,
+                /*isInvariantGroup=*/false, LLVM::AtomicOrdering::acquire,
+                "device");
+            return (now ^ before) >= 0;
+          },
+          [](ArrayRef<Val>) { return Vals(); });
+    });
+    gpu::BarrierOp::create(e);
   }
   op.erase();
 }
@@ -266,6 +302,8 @@ struct LowerDevicePass : ingot::impl::LowerDeviceBase<LowerDevicePass> {
           });
 
     module.walk([&](fuse::BallotOp op) { lowerBallot(op, isForGpu); });
+    module.walk(
+        [&](fuse::MeetOp op) { lowerMeeting(op, converter, isForGpu); });
     if (!module->hasAttr(ForeignAttr))
       module.walk([&](memref::GenericAtomicRMWOp op) {
         lowerCompareAndSwap(op, converter);

@@ -284,7 +284,8 @@ static_assert(
     isAt(host::Tally::Trajectories, offsetof(ingot_tally, trajectories)) &&
     isAt(host::Tally::OutOfSteps, offsetof(ingot_tally, out_of_steps)) &&
     isAt(host::Tally::StepTooSmall, offsetof(ingot_tally, step_too_small)) &&
-    isAt(host::Tally::NotFinite, offsetof(ingot_tally, not_finite)));
+    isAt(host::Tally::NotFinite, offsetof(ingot_tally, not_finite)) &&
+    isAt(host::Tally::Inconsistent, offsetof(ingot_tally, inconsistent)));
 
 Value HostLowering::lower(host::TallyOp op) {
   return toBuffer(emitCall(e, "ingotRtTally", pointer, {call}), op.getType(),

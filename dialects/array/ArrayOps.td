@@ -289,6 +289,33 @@ def Array_YieldOp
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
+def Array_VariableOp
+    : Array_Op<"variable", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "Marks a use of a value as one that a derivative follows";
+  let description = [{
+    Those with the same source and `id` are one variable. Other uses of the source,
+    which may be a constant that many share, are held fixed.
+  }];
+  let arguments = (ins AnyType:$source, I64Attr:$id);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$source `as` $id attr-dict `:` type($result)";
+}
+
+def Array_DerivativeOp : Array_Op<"derivative", [Pure]> {
+  let summary = "Gives the rate at which `value` changes with an `array.variable`";
+  let description = [{
+    All elements of the variable move at once. For a `jacobian`, those at each place
+    along its last axis move in turn, and the result has that axis too.
+    `tangent::expandDerivatives` removes both ops, so no stored module has them.
+  }];
+  let arguments = (ins AnyType:$value, AnyType:$variable, UnitAttr:$jacobian);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    (`jacobian` $jacobian^)? $value `by` $variable attr-dict
+    `:` functional-type(operands, results)
+  }];
+}
+
 include "dialects/array/SparseOps.td"
 
 #endif // INGOT_DIALECTS_ARRAY_ARRAYOPS_TD

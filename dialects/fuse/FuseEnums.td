@@ -16,4 +16,12 @@ def Fuse_RowUse : I32EnumAttr<"RowUse", "a use of a row's entries", [
   let cppNamespace = "::ingot::fuse";
 }
 
+def Fuse_Crowd : I32EnumAttr<"Crowd", "the threads that share a point's work", [
+  I32EnumAttrCase<"Team", 0, "team">,
+  I32EnumAttrCase<"Device", 1, "device">,
+  I32EnumAttrCase<"Lockstep", 2, "lockstep">
+]> {
+  let cppNamespace = "::ingot::fuse";
+}
+
 #endif // INGOT_DIALECTS_FUSE_FUSEENUMS_TD

@@ -87,6 +87,15 @@ bool MapOp::isPoint(ValueRange index) {
       });
 }
 
+void fuse::noteForExplain(Operation *op, StringRef name, const Twine &line) {
+  auto kernel = op->getParentOfType<func::FuncOp>();
+  SmallVector<Attribute> lines;
+  if (auto earlier = kernel->getAttrOfType<ArrayAttr>(name))
+    llvm::append_range(lines, earlier);
+  lines.push_back(StringAttr::get(op->getContext(), line));
+  kernel->setAttr(name, ArrayAttr::get(op->getContext(), lines));
+}
+
 std::optional<unsigned> fuse::getWrittenUpdate(Operation *op) {
   if (auto store = dyn_cast<StoreOp>(op))
     return store.getUpdate();

@@ -56,12 +56,24 @@ inline constexpr llvm::StringLiteral RunAttr = "ingot.run";
 /// points.
 inline constexpr llvm::StringLiteral RefillAttr = "ingot.refill";
 
+/// On an `scf.for` from 0 by 1, in a map with a crowd. It stands for a map, in
+/// which a `fuse.store` could not reach the outer one's updates, and becomes
+/// one after bufferization.
+inline constexpr llvm::StringLiteral ParallelAttr = "ingot.parallel";
+
 /// On a kernel: for `ingot explain`, the rewrites that avoided a product.
 inline constexpr llvm::StringLiteral RewritesAttr = "ingot.rewrites";
+
+/// On a kernel: for `ingot explain`, what runs each solve, and why.
+inline constexpr llvm::StringLiteral SchedulesAttr = "ingot.schedules";
 
 /// On a kernel that computes the indices of sparse matrices. Its maps read at
 /// those with no check.
 inline constexpr llvm::StringLiteral TrustsIndicesAttr = "ingot.trusts_indices";
+
+/// Adds `line` to the list of strings that `name` is on the kernel around `op`.
+void noteForExplain(mlir::Operation *op, llvm::StringRef name,
+                    const llvm::Twine &line);
 
 /// Which of its map's updates `op` writes, if it is a store or a scatter.
 std::optional<unsigned> getWrittenUpdate(mlir::Operation *op);

@@ -58,7 +58,14 @@ def Fuse_MapOp : Fuse_Op<"map", [
     OptionalAttr<StrAttr>:$apart,
     OptionalAttr<StrAttr>:$about,
     // It is a copy of the next map, less some checks.
-    UnitAttr:$proved);
+    UnitAttr:$proved,
+    // Its outs are to be stored, and not computed again by their readers.
+    UnitAttr:$stored,
+    // Who shares the maps in the body, if not the point's one thread.
+    OptionalAttr<Fuse_Crowd>:$crowd,
+    // Each point of its one axis is a block of this many threads, which all run the
+    // body. If the crowd is `device`, as many blocks run as can be resident at once.
+    OptionalAttr<I32Attr>:$threads);
   // Each result is storage of its own, which CSE must not share with another's.
   let results = (outs Res<Variadic<AnyRankedTensor>, "", [MemAlloc]>:$results);
   let regions = (region SizedRegion<1>:$region);
@@ -308,6 +315,23 @@ def Fuse_CheckOp : Fuse_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message (`` `(` $values^ `)`)? attr-dict";
   let hasVerifier = 1;
+}
+
+def Fuse_SeatOp : Fuse_Op<"seat", [MemoryEffects<[MemRead]>]> {
+  let summary = "Gives this thread's number in its block, and how many blocks run";
+  let description = "It is for a map that has `threads`, and must stay in it.";
+  let results = (outs Index:$thread, Index:$blocks);
+  let assemblyFormat = "attr-dict";
+}
+
+def Fuse_MeetOp : Fuse_Op<"meet", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Is a barrier for the threads of several resident blocks";
+  let description = [{
+    Each block adds its `share` to the counter, and waits for the top bit to change.
+    So the shares must sum to 2^31, and the counter must start at 0.
+  }];
+  let arguments = (ins MemRefRankOf<[I32], [1]>:$counters, Index:$index, I32:$share);
+  let assemblyFormat = "$counters `[` $index `]` `with` $share attr-dict `:` type($counters)";
 }
 
 def Fuse_BallotOp : Fuse_Op<"ballot", [MemoryEffects<[MemRead, MemWrite]>]> {

@@ -30,7 +30,8 @@ enum class Tally : uint8_t {
   Trajectories,
   OutOfSteps,
   StepTooSmall,
-  NotFinite
+  NotFinite,
+  Inconsistent
 };
 
 bool isKernel(mlir::func::FuncOp function);

@@ -451,7 +451,8 @@ const DenseOutput *getDenseOutput(Method method) {
   static const std::optional<DenseOutput> outputs[] = {
       std::nullopt, std::nullopt, makeTsit5(),
       makeDp5(),    makeVern7(),  makeVern9()};
-  static_assert(std::size(outputs) == getMaxEnumValForMethod() + 1);
+  static_assert(std::size(outputs) ==
+                llvm::to_underlying(Method::Rosenbrock23));
   const std::optional<DenseOutput> &output =
       outputs[static_cast<size_t>(method)];
   return output ? &*output : nullptr;

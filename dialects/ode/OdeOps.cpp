@@ -55,12 +55,11 @@ static bool isPartOf(Type part, Type whole, size_t axes) {
 /// Checks that `region`, of a solve or of its clause `op`, takes the time, the
 /// states and any `extra` value. Returns what it yields.
 static FailureOr<TypeRange> checkRegion(Operation *op, Region &region,
-                                        Type extra = {}) {
+                                        TypeRange extra = {}) {
   auto solve = cast<SolveOp>(isa<SolveOp>(op) ? op : op->getParentOp());
   SmallVector<Type> arguments{solve.getTime().getType()};
   llvm::append_range(arguments, solve.getStates().getTypes());
-  if (extra)
-    arguments.push_back(extra);
+  llvm::append_range(arguments, extra);
   if (!llvm::equal(region.getArgumentTypes(), arguments))
     return op->emitOpError("body must take the time and the states");
   if (!isa<YieldOp>(region.front().back()))
@@ -104,7 +103,7 @@ static LogicalResult verifyClauses(SolveOp op) {
 LogicalResult SolveOp::verifyRegions() {
   if (isAdaptive() && getTolerances().size() != 2)
     return emitOpError("expects a relative and an absolute tolerance");
-  if (isAdaptive() && !getTableau(getMethod()).canAdapt())
+  if (isAdaptive() && !canAdapt(getMethod()))
     return emitOpError("cannot adapt the steps of ")
            << stringifyMethod(getMethod());
   if (!isAdaptive() && !getDt())
@@ -127,7 +126,25 @@ LogicalResult SolveOp::verifyRegions() {
       !llvm::all_of(states.drop_front(derivatives->size()),
                     llvm::IsaPred<FloatType>))
     return emitOpError("body must yield a derivative for each state");
+  if (!llvm::all_of(getAlgebraic(),
+                    [&](size_t place) { return place < derivatives->size(); }))
+    return emitOpError("has no such algebraic state");
+  if (!getAlgebraic().empty() && !solvesAlgebraic(getMethod()))
+    return emitOpError("cannot solve algebraic equations by ")
+           << stringifyMethod(getMethod());
+  if (hasNoise() && getMethod() != Method::Em)
+    return emitOpError("takes noise only with em");
   return verifyClauses(*this);
+}
+
+ValueRange SolveOp::getSolvedStates() {
+  return getStates().take_front(getBody().front().back().getNumOperands());
+}
+
+bool SolveOp::hasNoise() {
+  return getBody()
+      .walk([](NoiseOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
 }
 
 /// How many values `clause` records, if there is one.
@@ -151,7 +168,7 @@ ValueRange SolveOp::getLogged() {
 //===----------------------------------------------------------------------===//
 
 static LogicalResult checkYields(Operation *clause, Region &region,
-                                 TypeRange expected, Type extra = {}) {
+                                 TypeRange expected, TypeRange extra = {}) {
   FailureOr<TypeRange> yielded = checkRegion(clause, region, extra);
   if (failed(yielded))
     return failure();
@@ -161,7 +178,7 @@ static LogicalResult checkYields(Operation *clause, Region &region,
 }
 
 static LogicalResult checkHandler(Operation *clause, Region &handler,
-                                  Type extra = {}) {
+                                  TypeRange extra = {}) {
   SmallVector<Type> expected{IntegerType::get(clause->getContext(), 1)};
   llvm::append_range(
       expected, cast<SolveOp>(clause->getParentOp()).getStates().getTypes());
@@ -190,7 +207,13 @@ LogicalResult SaveOp::verifyRegions() {
   return checkRegion(*this, getValues());
 }
 
-LogicalResult LogOp::verifyRegions() { return checkRegion(*this, getValues()); }
+LogicalResult LogOp::verifyRegions() {
+  bool takesEvent =
+      getValues().getNumArguments() > 1 + getParentOp().getStates().size();
+  return checkRegion(
+      *this, getValues(),
+      SmallVector<Type>(takesEvent ? 2 : 0, IndexType::get(getContext())));
+}
 
 //===----------------------------------------------------------------------===//
 // Ensembles

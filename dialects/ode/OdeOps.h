@@ -23,7 +23,8 @@ enum class Status : int8_t {
   Stopped = 1,
   OutOfSteps = 2,
   StepTooSmall = 3,
-  NotFinite = 4
+  NotFinite = 4,
+  Inconsistent = 5
 };
 
 } // namespace ingot::ode

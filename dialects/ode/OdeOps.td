@@ -56,8 +56,9 @@ def Ode_SolveOp : Ode_Op<"solve",
     The body takes the time and the states, and yields the states' derivatives.
     A state is a scalar or a dense array. Those at the end for which there is no
     derivative change only at events; other parameters are values that the
-    regions capture. The op knows nothing of threads: scheduling decides what
-    runs a trajectory.
+    regions capture. For the states whose places are `algebraic`, the body
+    yields what must be zero instead. `schedule` overrides the compiler's choice
+    of what runs a trajectory.
 
     With `tolerances`, relative then absolute, steps are adaptive and `dt` is the
     first. Without them every step is `dt`, unless it is cut short. The sign
@@ -82,7 +83,9 @@ def Ode_SolveOp : Ode_Op<"solve",
   }];
   let arguments = (ins Ode_Method:$method, Ode_Real:$t0, Ode_Real:$t1,
                        Optional<Ode_Real>:$dt, Variadic<F64>:$tolerances,
-                       I32:$maxSteps, Variadic<Ode_State>:$states);
+                       I32:$maxSteps, Variadic<Ode_State>:$states,
+                       DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$algebraic,
+                       OptionalAttr<Ode_Schedule>:$schedule);
   let results = (outs Ode_Real:$time, I32:$status, I32:$steps,
                       Variadic<Ode_State>:$finalStates,
                       Variadic<AnyType>:$records);
@@ -92,11 +95,14 @@ def Ode_SolveOp : Ode_Op<"solve",
     (`dt` $dt^ `:` type($dt))? (`tolerances` `(` $tolerances^ `)`)?
     `max_steps` $maxSteps
     `states` `(` $states `:` custom<SharedTypes>(type($states), type($finalStates)) `)`
-    `->` type($time) attr-dict-with-keyword $body
+    `->` type($time) (`on` $schedule^)? attr-dict-with-keyword $body
     (`clauses` $clauses^ `->` type($records))?
   }];
   let extraClassDeclaration = [{
     bool isAdaptive() { return !getTolerances().empty(); }
+    /// The states that the body yields something for.
+    ::mlir::ValueRange getSolvedStates();
+    bool hasNoise();
     /// The first clause of a kind, or null.
     template <typename Clause> Clause getClause() {
       auto found = getClauses().getOps<Clause>();
@@ -107,6 +113,17 @@ def Ode_SolveOp : Ode_Op<"solve",
     ::mlir::ValueRange getLogged();
   }];
   let hasRegionVerifier = 1;
+}
+
+def Ode_NoiseOp : Ode_Op<"noise", [Pure]> {
+  let summary = "Gives white noise, in the body of a solve";
+  let description = [{
+    Over a step of h it is a normal number divided by the root of |h|, and anywhere
+    else 0. The number depends on the operands and on the count of steps alone.
+  }];
+  let arguments = (ins I64:$seed, Index:$trajectory, Index:$channel);
+  let results = (outs Ode_Real:$result);
+  let assemblyFormat = "$seed `,` $trajectory `,` $channel attr-dict `:` type($result)";
 }
 
 class Ode_ClauseOp<string mnemonic>
@@ -150,6 +167,10 @@ def Ode_SaveOp : Ode_ClauseOp<"save"> {
 
 def Ode_LogOp : Ode_ClauseOp<"log"> {
   let summary = "Records some values at the first events, before their handlers";
+  let description = [{
+    After the states, the region may take two indices: the event's number, and for
+    an `ode.at` that of its time.
+  }];
   let arguments = (ins Index:$limit);
   let regions = (region SizedRegion<1>:$values);
   let assemblyFormat = "$limit attr-dict-with-keyword $values";

@@ -149,8 +149,19 @@ const Tableau &getTableau(Method method) {
   // In the order of `Method`.
   static const Tableau tableaus[] = {makeEuler(), makeRk4(),   makeTsit5(),
                                      makeDp5(),   makeVern7(), makeVern9()};
-  static_assert(std::size(tableaus) == getMaxEnumValForMethod() + 1);
+  static_assert(std::size(tableaus) ==
+                llvm::to_underlying(Method::Rosenbrock23));
   return tableaus[static_cast<size_t>(method)];
+}
+
+bool canAdapt(Method method) {
+  return isStiff(method) ||
+         (method != Method::Em && !getTableau(method).e.empty());
+}
+
+int getErrorOrder(Method method) {
+  return isStiff(method) ? getRosenbrockTableau(method).errorOrder
+                         : getTableau(method).order;
 }
 
 } // namespace ingot::ode

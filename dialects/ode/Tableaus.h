@@ -22,7 +22,6 @@ struct Tableau {
   /// Empty if the method has no embedded one.
   std::vector<double> e;
 
-  bool canAdapt() const { return !e.empty(); }
   /// Whether the last stage is f at the end of the step.
   bool isFirstSameAsLast() const {
     return c.back() == 1 && b.back() == 0 &&
@@ -47,6 +46,40 @@ struct DenseOutput {
   std::vector<std::vector<double>> weights;
 };
 
+/// A Rosenbrock method. With J and T the derivatives of f by y and by t at the
+/// start, and M zero for an algebraic state and one for any other:
+///
+///   (M / (gamma h) - J) k[i] = f(t + c[i] h, y + sum(a[i][j] k[j]))
+///                              + M sum(coupling[i][j] k[j]) / h + d[i] h T
+///
+/// The increment, the error and the r[m] of `DenseOutput` are the sums of the
+/// k[i] with the weights `b`, `e` and `dense[m]`.
+struct RosenbrockTableau {
+  /// The power of h in the error estimate.
+  int errorOrder;
+  double gamma;
+  std::vector<double> c, d;
+  std::vector<std::vector<double>> a, coupling;
+  std::vector<double> b, e;
+  std::vector<std::vector<double>> dense;
+};
+
+/// Whether it has a `Tableau`.
+inline bool isExplicit(Method method) { return method < Method::Rosenbrock23; }
+inline bool isStiff(Method method) {
+  return method >= Method::Rosenbrock23 && method <= Method::Rodas5P;
+}
+/// `rosenbrock23` falls to first order on them.
+inline bool solvesAlgebraic(Method method) {
+  return method == Method::Rodas4 || method == Method::Rodas5P;
+}
+bool canAdapt(Method method);
+/// The power of the step size in the error estimate of a method that adapts.
+int getErrorOrder(Method method);
+
+/// For a stiff method.
+const RosenbrockTableau &getRosenbrockTableau(Method method);
+/// For an explicit one.
 const Tableau &getTableau(Method method);
 /// Null if the method has none of its own.
 const DenseOutput *getDenseOutput(Method method);

@@ -91,6 +91,8 @@ StringRef getAlternative(StringRef name) {
       .Case("relu", "write maximum(x, 0)")
       .Case("ldexp", "write x * exp2(n)")
       .Case("modf", "write trunc(x) and x - trunc(x)")
+      .Cases({"grad", "gradient", "derivative"},
+             "write deriv(f, x) or jacobian(f, x)")
       .Case("ln", "the natural logarithm is log(x)")
       .Default("");
 }

@@ -132,7 +132,7 @@ Item Translator::failUnknownFunction(const ast::Call &node) {
   } else {
     SmallVector<StringRef> candidates = getCalleeNames(getModule());
     llvm::append_range(candidates, getBuiltinNames());
-    candidates.push_back("solve");
+    candidates.append({"solve", "deriv", "jacobian"});
     fail("unknown function '" + name + "'" + suggest(name, candidates));
   }
   for (const ast::Argument &argument : node.arguments)
@@ -153,6 +153,8 @@ Item Translator::evaluate(const ast::Call &node) {
     return callModel(*model, node);
   if (node.callee == "solve")
     return solve(node);
+  if (node.callee == "deriv" || node.callee == "jacobian")
+    return differentiate(node);
 
   if (const Builtin *builtin = findBuiltin(node.callee)) {
     FailureOr<Arguments> arguments = bindArguments(
@@ -211,6 +213,7 @@ Translator::Binding *Translator::findPassed(const ast::Parameter &parameter,
 /// Leaves the final values of the `inout` parameters in `arguments`.
 Item Translator::inlineFunction(const ast::Function &function,
                                 Arguments &arguments) {
+  frame->differentiated = &function.differentiated;
   for (auto [parameter, argument] :
        llvm::zip_equal(function.parameters, arguments)) {
     Place place(*this, parameter.name.location);

@@ -77,7 +77,7 @@ Item Translator::evaluate(const ast::Name &node) {
       return fail("'" + node.text +
                   "' is 'out', and has no value until all of "
                   "it is assigned; to use the caller's, make it 'inout'");
-    return found->second.item;
+    return read(found->second);
   }
   std::optional<Item> constant = getBuiltinConstant(arrays, node.text);
   return constant ? *constant : failUnknownName(node.text);

@@ -276,6 +276,7 @@ void Translator::finishKernel(SmallVector<host::ParameterAttr> parameters) {
 void Translator::translateKernel(const ast::Function &kernel,
                                  const Signature &signature) {
   enterFunction(kernel.name.text, kernel.name.location);
+  frame->differentiated = &kernel.differentiated;
   SmallVector<host::ParameterAttr> parameters;
   for (auto [parameter, argument] :
        llvm::zip_equal(kernel.parameters, signature))

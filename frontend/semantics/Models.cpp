@@ -2,7 +2,9 @@
 
 #include "frontend/semantics/Models.h"
 
+#include "dialects/array/Elements.h"
 #include "frontend/Diagnostics.h"
+#include "frontend/semantics/SparseMatrices.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -15,6 +17,27 @@ SmallVector<const ModelMember *> frontend::getInputs(const ast::Model &model) {
     if (member.isInput())
       inputs.push_back(&member);
   return inputs;
+}
+
+static SmallVector<const ModelMember *> getMembers(const ast::Model &model,
+                                                   ModelMember::Kind kind) {
+  SmallVector<const ModelMember *> members;
+  for (const ModelMember &member : model.members)
+    if (member.kind == kind)
+      members.push_back(&member);
+  return members;
+}
+
+SmallVector<int32_t> frontend::findAlgebraicStates(const ast::Model &model) {
+  SmallVector<int32_t> places;
+  for (auto [place, state] :
+       llvm::enumerate(getMembers(model, ModelMember::State)))
+    if (llvm::none_of(getMembers(model, ModelMember::Derivative),
+                      [state = state](const ModelMember *derivative) {
+                        return derivative->name.text == state->name.text;
+                      }))
+      places.push_back(static_cast<int32_t>(place));
+  return places;
 }
 
 bool frontend::isVariable(const ast::Model &model, const ModelMember &input) {
@@ -52,12 +75,18 @@ Item Translator::callModel(const ast::Model &model, const ast::Call &node) {
     return {};
 
   Problem problem{&model, {}};
-  for (auto [name, argument] : llvm::zip_equal(names, *arguments)) {
+  for (auto [input, argument] : llvm::zip_equal(inputs, *arguments)) {
     if (!argument)
       continue;
     FailureOr<Operand> operand = toOperand(arrays, *argument);
-    problem.inputs.add(name,
-                       failed(operand) ? Item() : arrays.densify(*operand));
+    // By rows, a product with the state needs no scatter.
+    if (succeeded(operand))
+      operand = operand->isSparse() && input->kind == ModelMember::Parameter &&
+                        input->type.sizes.size() == 2 &&
+                        isIn(ArrayBuilder::Context::Host)
+                    ? storeAs(arrays, *operand, array::Format::Csr)
+                    : arrays.densify(*operand);
+    problem.inputs.add(input->name.text, operand);
   }
   return problem;
 }
@@ -71,6 +100,7 @@ Translator::Frame ModelScope::makeFrame(const Instance &instance,
   Translator::Frame made;
   made.sizes = instance.sizes;
   made.home = instance.model->home;
+  made.differentiated = &instance.model->differentiated;
   made.caller = caller;
   return made;
 }
@@ -81,9 +111,12 @@ ModelScope::ModelScope(Translator &translator, Instance &instance,
       frame(makeFrame(instance, translator.frame)),
       inFrame(translator.frame, &frame), inModel(translator.isInModel, true),
       unfrozen(translator.frozenPlace, StringRef()),
-      scope(arrays, ArrayBuilder::Context::Thread) {
-  frame.names.insert(
-      {"t", {time, Translator::Binding::Let, instance.model->name.location}});
+      scope(arrays, ArrayBuilder::Context::Thread),
+      noiseChannels(arrays.getEmitter().index(0)) {
+  Translator::Binding clock{time, Translator::Binding::Let,
+                            instance.model->name.location};
+  translator.prepareVariable("t", clock);
+  frame.names.insert({"t", clock});
   for (const ModelMember *input : getInputs(*instance.model))
     for (const ast::TypeName::Size &size : input->type.sizes)
       if (const auto *name = std::get_if<ast::Identifier>(&size);
@@ -118,10 +151,16 @@ Item ModelScope::conform(const Argument &value, const ModelMember &input) {
              : ""));
   if (!instance.real)
     return {};
+  if (operand->isSparse() && input.kind == ModelMember::Parameter) {
+    if (operand->getCategory() == Category::Float)
+      operand = arrays.convert(*operand, instance.real);
+    return failed(bindSizes(input, operand->shape)) ? Item() : *operand;
+  }
+  operand = arrays.densify(*operand);
   // An array of integers may be there to index with.
   if (rank == 0 || input.kind == ModelMember::State ||
       operand->getCategory() == Category::Float || operand->element.isWeak)
-    operand = arrays.convert(arrays.densify(*operand), instance.real);
+    operand = arrays.convert(*operand, instance.real);
   if (rank == 0)
     return Operand{arrays.readAt(operand->value, {}), operand->element};
 
@@ -144,6 +183,38 @@ Item ModelScope::conform(const Argument &value, const ModelMember &input) {
   return failed(filled) ? Item() : Operand{*filled, operand->element, shape};
 }
 
+void ModelScope::declareNoise(const ModelMember &noise) {
+  Emitter &e = arrays.getEmitter();
+  Translator::Place place(translator, noise.name.location);
+  auto emit = [&]() -> Item {
+    Shape shape;
+    for (const ast::TypeName::Size &stated : noise.type.sizes) {
+      FailureOr<Value> size = translator.findSize(stated, /*isInSource=*/true);
+      if (failed(size))
+        return {};
+      if (!*size)
+        return translator.fail(
+            "nothing gives the size " + std::get<ast::Identifier>(stated).text +
+            " of '" + noise.name.text +
+            "'; declare it after a state or a parameter of that size");
+      shape.push_back(*size);
+    }
+    if (!instance.real)
+      return {};
+    Vals sizes = e.wrap(shape);
+    Val first =
+        std::exchange(noiseChannels, noiseChannels + multiplyAll(e, sizes));
+    auto draw = [&](ArrayRef<Val> index) {
+      return instance.drawNoise
+                 ? instance.drawNoise(first + array::linearize(e, index, sizes))
+                 : e.real(instance.real, 0);
+    };
+    return shape.empty() ? Operand{draw({}), {instance.real}}
+                         : arrays.generate(shape, {instance.real}, draw);
+  };
+  translator.declare(noise.name, emit(), Translator::Binding::Let);
+}
+
 void ModelScope::fillInputs() {
   Record given = std::exchange(instance.inputs, {});
   size_t count = getInputs(*instance.model).size();
@@ -152,6 +223,8 @@ void ModelScope::fillInputs() {
     if (instance.inputs.names.size() == count)
       break;
     translator.execute(member.code);
+    if (member.kind == ModelMember::Noise)
+      declareNoise(member);
     if (!member.isInput())
       continue;
     Item value;
@@ -177,18 +250,26 @@ std::vector<Item> ModelScope::run() {
     translator.declare(input->name, value, Translator::Binding::ModelInput);
   }
 
-  SmallVector<const ModelMember *> states(
-      llvm::make_filter_range(inputs, [](const ModelMember *input) {
-        return input->kind == ModelMember::State;
-      }));
+  for (const ModelMember *noise :
+       getMembers(*instance.model, ModelMember::Noise))
+    declareNoise(*noise);
+
+  SmallVector<const ModelMember *> states =
+      getMembers(*instance.model, ModelMember::State);
+  SmallVector<int32_t> algebraic = findAlgebraicStates(*instance.model);
+  ArrayRef<int32_t> unpaired = algebraic;
   std::vector<Item> derivatives(states.size());
   for (const ModelMember &member : instance.model->members) {
     translator.execute(member.code);
-    if (member.kind != ModelMember::Derivative)
+    if (member.kind != ModelMember::Derivative &&
+        member.kind != ModelMember::Algebraic)
       continue;
     Argument value = translator.evaluateArgument(*member.value);
+    StringRef name = member.name.text;
+    if (member.kind == ModelMember::Algebraic && !unpaired.empty())
+      name = states[unpaired.consume_front()]->name.text;
     for (auto [state, derivative] : llvm::zip_equal(states, derivatives))
-      if (state->name.text == member.name.text)
+      if (state->name.text == name)
         derivative = conform(value, *state);
   }
   return derivatives;
@@ -214,7 +295,16 @@ Record ModelScope::getObservables() {
         });
     if (binding.kind == Translator::Binding::Size)
       continue;
-    if (isTable)
+    if (llvm::any_of(getMembers(*instance.model, ModelMember::Noise),
+                     [name = name](const ModelMember *noise) {
+                       return noise->name.text == name;
+                     }))
+      named.missing[name.str()] =
+          ("white noise has no value at one time; for its integral, add a "
+           "state whose derivative is " +
+           name)
+              .str();
+    else if (isTable)
       named.missing[name.str()] = ("a solution does not repeat '" + name +
                                    "', which is an array parameter")
                                       .str();
@@ -299,7 +389,7 @@ Item ModelScope::runHandler(const ast::Event &event, const Item &index) {
 // Checks that need no values
 //===----------------------------------------------------------------------===//
 
-/// Each state must have one derivative.
+/// Each state must have one derivative, or else an algebraic equation.
 static void checkDerivatives(const ast::Model &model) {
   SmallVector<StringRef> states;
   for (const ModelMember &member : model.members)
@@ -322,12 +412,24 @@ static void checkDerivatives(const ast::Model &model) {
       emitError(member.name.location,
                 "'" + name + "' already has a derivative");
   }
-  for (const ModelMember &member : model.members)
-    if (member.kind == ModelMember::State &&
-        !derived.contains(member.name.text))
-      emitError(member.name.location)
-          << "the state '" << member.name.text << "' has no derivative; add "
-          << member.name.text << "' = ...";
+  SmallVector<const ModelMember *> equations =
+      getMembers(model, ModelMember::Algebraic);
+  SmallVector<int32_t> algebraic = findAlgebraicStates(model);
+  for (size_t i = equations.size(); i < algebraic.size(); ++i) {
+    const ast::Identifier &name =
+        getMembers(model, ModelMember::State)[algebraic[i]]->name;
+    emitError(name.location)
+        << "the state '" << name.text << "' has no derivative; add "
+        << name.text << "' = ..."
+        << (equations.empty() ? "" : ", or another 0 = ...");
+  }
+  if (equations.size() > algebraic.size())
+    emitError(equations[algebraic.size()]->name.location,
+              "each algebraic equation needs a state that has no derivative, "
+              "and none is left for this one");
+  if (!equations.empty() && model.has(ModelMember::Noise))
+    emitError(equations.front()->name.location,
+              "a model cannot have both noise and algebraic equations");
 }
 
 static LogicalResult checkNames(const ast::Model &model) {
@@ -339,6 +441,8 @@ static LogicalResult checkNames(const ast::Model &model) {
         << "'" << name.text << "' is reserved in a model; choose another name";
     hasFailed = true;
   };
+  for (const ModelMember *noise : getMembers(model, ModelMember::Noise))
+    check(noise->name);
   SmallVector<const ModelMember *> inputs = getInputs(model);
   for (const ModelMember *input : inputs) {
     check(input->name);

@@ -18,6 +18,8 @@ struct Instance {
   /// In the order of `getInputs`, once the defaults have been filled in.
   Record inputs;
   llvm::StringMap<mlir::Value> sizes;
+  /// Gives the noise of a channel. Where it is empty, noise is 0.
+  std::function<Val(Val channel)> drawNoise;
 };
 
 /// While this lives, names are those of the model at one time.
@@ -32,7 +34,7 @@ public:
   /// Gives the instance all of its inputs, in their types and order.
   void fillInputs();
   /// Runs the model's code. Returns the derivatives, in the order of the
-  /// states.
+  /// states. An algebraic state has its equation's right side instead.
   std::vector<Item> run();
 
   // After `run`.
@@ -52,6 +54,7 @@ private:
                                      Translator::Frame *caller);
   /// `value` as `input` holds it: of its shape, and of the states' type.
   Item conform(const Argument &value, const ast::ModelMember &input);
+  void declareNoise(const ast::ModelMember &noise);
 
   Translator &translator;
   ArrayBuilder &arrays;
@@ -61,7 +64,11 @@ private:
   llvm::SaveAndRestore<bool> inModel;
   llvm::SaveAndRestore<llvm::StringRef> unfrozen;
   ArrayBuilder::Scope scope;
+  Val noiseChannels;
 };
+
+/// The places, among the states of `model`, of those that have no derivative.
+llvm::SmallVector<int32_t> findAlgebraicStates(const ast::Model &model);
 
 /// Whether a handler of `model` may change `input`.
 bool isVariable(const ast::Model &model, const ast::ModelMember &input);

@@ -25,26 +25,45 @@ enum SolveParameter : uint8_t {
   Saveat,
   Tstops,
   MaxSteps,
-  MaxEvents
+  MaxEvents,
+  Seed,
+  Schedule
 };
 } // namespace
 
 constexpr StringRef SolveParameters[] = {
-    "model", "t0",       "t1",     "method", "rtol",      "atol",
-    "dt",    "adaptive", "saveat", "tstops", "max_steps", "max_events"};
+    "model",     "t0",         "t1",       "method",  "rtol",
+    "atol",      "dt",         "adaptive", "saveat",  "tstops",
+    "max_steps", "max_events", "seed",     "schedule"};
 constexpr double DefaultRtol = 1e-3;
 constexpr double DefaultAtol = 1e-6;
 constexpr int64_t DefaultMaxSteps = 1'000'000;
 
-static FailureOr<ode::Method>
-toMethod(const std::optional<Argument> &argument) {
+static FailureOr<ode::Method> toMethod(const std::optional<Argument> &argument,
+                                       const ast::Model &model) {
   if (!argument)
-    return ode::Method::Tsit5;
+    return model.has(ModelMember::Noise)       ? ode::Method::Em
+           : model.has(ModelMember::Algebraic) ? ode::Method::Rodas5P
+                                               : ode::Method::Tsit5;
   const auto *name = argument->item.getIf<std::string>();
   if (!name)
     return failExpecting(*argument, "a method's name, such as \"tsit5\"");
-  if (std::optional<ode::Method> method = ode::symbolizeMethod(*name))
+  if (std::optional<ode::Method> method = ode::symbolizeMethod(*name)) {
+    if (model.has(ModelMember::Noise) && method != ode::Method::Em)
+      return emitError(argument->location)
+             << "'" << model.name.text
+             << "' has noise, so it needs method = \"em\"";
+    if (model.has(ModelMember::Algebraic) && !ode::solvesAlgebraic(*method))
+      return emitError(argument->location)
+             << "'" << model.name.text
+             << "' has algebraic equations, so it needs \"rodas5p\" or "
+                "\"rodas4\"";
     return *method;
+  }
+  if (llvm::is_contained({"radau", "bdf", "lsoda"}, StringRef(*name).lower()))
+    return emitError(argument->location)
+           << "unknown method '" << *name
+           << "'; for a stiff model use \"rodas5p\"";
   if (StringRef(*name).equals_insensitive("rk45"))
     return emitError(argument->location)
            << "unknown method '" << *name << "'; SciPy's RK45 is \"dp5\"";
@@ -88,7 +107,8 @@ static FailureOr<Value> toMaxSteps(ArrayBuilder &arrays,
 static LogicalResult checkStepping(ArrayBuilder &arrays,
                                    const Arguments &arguments,
                                    SolveRequest &request) {
-  FailureOr<ode::Method> method = toMethod(arguments[Method]);
+  FailureOr<ode::Method> method =
+      toMethod(arguments[Method], *request.instance.model);
   FailureOr<bool> isAdaptive =
       arguments[Adaptive] ? toFlag(*arguments[Adaptive], "adaptive") : true;
   FailureOr<Value> rtol =
@@ -98,14 +118,15 @@ static LogicalResult checkStepping(ArrayBuilder &arrays,
   FailureOr<Value> maxSteps = toMaxSteps(arrays, arguments[MaxSteps]);
   if (failed(method) || failed(isAdaptive))
     return failure();
-  bool canAdapt = ode::getTableau(*method).canAdapt();
+  bool canAdapt = ode::canAdapt(*method);
   if (!canAdapt && arguments[Adaptive] && *isAdaptive)
     return arrays.fail("'" + ode::stringifyMethod(*method) +
                        "' has no error estimate, so it cannot be adaptive");
   if (!isGiven(arguments[Dt]) && !(canAdapt && *isAdaptive))
-    return arrays.fail(
-        Twine(canAdapt ? "with adaptive = false" : "with this method") +
-        ", solve needs the step 'dt'");
+    return arrays.fail(Twine(canAdapt            ? "with adaptive = false"
+                             : arguments[Method] ? "with this method"
+                                                 : "for a model with noise") +
+                       ", solve needs the step 'dt'");
   if (failed(rtol) || failed(atol) || failed(maxSteps))
     return failure();
   request.method = *method;
@@ -128,6 +149,24 @@ static LogicalResult checkMaxEvents(ArrayBuilder &arrays,
   request.maxEvents = toIndex(*count);
   return arrays.require((*count >= 0) & (*count <= INT32_MAX),
                         "max_events must be between 0 and 2147483647");
+}
+
+static LogicalResult checkSchedule(const Argument &argument,
+                                   SolveRequest &request) {
+  const auto *name = argument.item.getIf<std::string>();
+  std::optional<ode::Schedule> schedule =
+      name ? ode::symbolizeSchedule(*name) : std::nullopt;
+  if (schedule)
+    request.schedule =
+        ode::ScheduleAttr::get(argument.location.getContext(), *schedule);
+  else if (!name)
+    return failExpecting(argument, "a schedule's name, such as \"team\"");
+  else if (*name != "auto")
+    return emitError(argument.location)
+           << "unknown schedule '" << *name << "'"
+           << suggestOrList(*name, {"auto", "thread", "team", "device"},
+                            "the schedules are");
+  return success();
 }
 
 /// The promotion of the strong floats among `inputs`, or else `f64`.
@@ -187,6 +226,15 @@ static FailureOr<SolveRequest> checkSolve(Translator &translator,
   if (isGiven(arguments[MaxEvents]))
     isValid &=
         succeeded(checkMaxEvents(arrays, *arguments[MaxEvents], request));
+
+  if (isGiven(arguments[Schedule]))
+    isValid &= succeeded(checkSchedule(*arguments[Schedule], request));
+  FailureOr<Val> seed =
+      isGiven(arguments[Seed])
+          ? toScalar(arrays, *arguments[Seed], Category::Integer, "a seed")
+          : arrays.getEmitter()(arrays.weakInteger(0).value);
+  isValid &= succeeded(seed);
+  request.seed = seed.value_or(Val());
 
   SmallVector<Varying> varying;
   for (const ModelMember *input : getInputs(*problem.model)) {

@@ -2,7 +2,9 @@
 
 #include "frontend/semantics/SolveBuilder.h"
 
+#include "dialects/array/Elements.h"
 #include "frontend/semantics/Carried.h"
+#include "frontend/semantics/Noise.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
@@ -213,9 +215,15 @@ FailureOr<Record> SolveBuilder::emitTrajectory() {
     return ode::SolveOp::create(
         e, instance.real, e.getI32Type(), e.getI32Type(),
         ValueRange(startValues).getTypes(), records, request.method, t0, t1, dt,
-        request.tolerances, request.maxSteps, startValues);
+        request.tolerances, request.maxSteps, startValues,
+        findAlgebraicStates(*instance.model), request.schedule);
   };
   ode::SolveOp op = create({});
+  instance.drawNoise = [&](Val channel) {
+    return e.make<ode::NoiseOp>(
+        instance.real, request.seed,
+        array::linearize(e, point, e.wrap(request.shape)), channel);
+  };
   emitRegion(op.getBody(),
              [&](ModelScope &, Instance &own,
                  const std::vector<Item> &derivatives) -> Yielded {
@@ -227,6 +235,9 @@ FailureOr<Record> SolveBuilder::emitTrajectory() {
                  values->truncate(derivatives.size());
                return values;
              });
+
+  instance.drawNoise = nullptr;
+  hasFailed = hasFailed || failed(checkLinearInNoise(op.getBody()));
 
   Record saved, logged;
   Operand zero{e.integer(e.getI32Type(), 0), {e.getI32Type()}};

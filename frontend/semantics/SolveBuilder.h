@@ -17,6 +17,9 @@ struct SolveRequest {
   mlir::Value maxSteps;
   /// Null if no log is asked for.
   mlir::Value maxEvents;
+  /// An `i64`.
+  mlir::Value seed;
+  ode::ScheduleAttr schedule;
   /// The trajectory axes.
   Shape shape;
   /// The values below, and the inputs, have either all of those axes or none,

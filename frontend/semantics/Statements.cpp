@@ -40,6 +40,8 @@ Translator::Binding *Translator::declare(const ast::Identifier &name, Item item,
                                << "'" << name.text << "' is already defined";
     if (entry->second.location != name.location)
       error.attachNote(entry->second.location) << "it was defined here";
+  } else {
+    prepareVariable(name.text, entry->second);
   }
   return &entry->second;
 }

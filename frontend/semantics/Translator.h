@@ -54,6 +54,8 @@ private:
     mlir::Value supplied;
     /// Whether it is from outside the `on pattern` block that is running.
     bool isMasked = false;
+    /// If a derivative is taken by it, the `id` of its `array.variable` ops.
+    std::optional<int64_t> variable;
   };
 
   /// The names of one kernel, or one call of a function or a model.
@@ -64,6 +66,7 @@ private:
     const ast::Function *function = nullptr;
     /// The imported module whose code this is, if any.
     const ast::Module *home = nullptr;
+    const ast::Differentiated *differentiated = nullptr;
     Frame *caller = nullptr;
     mlir::LocationAttr callSite;
     /// In an `on pattern` block, its matrix, which has a stored one's pattern.
@@ -239,6 +242,13 @@ private:
                                             llvm::StringRef name);
   void finishKernel(llvm::SmallVector<host::ParameterAttr> parameters);
 
+  // Derivatives (Derivatives.cpp).
+  /// Readies a new name to have derivatives taken by it, if any is.
+  void prepareVariable(llvm::StringRef name, Binding &binding);
+  /// The value of a name, marked as a variable if it is one.
+  Item read(const Binding &binding);
+  Item differentiate(const ast::Call &node);
+
   // Models, their events and their solution.
   friend class ModelScope;
   friend class SolveBuilder;
@@ -260,6 +270,7 @@ private:
   bool isInModel = false;
   unsigned depth = 0;
   size_t evaluations = 0;
+  int64_t variableCount = 0;
 };
 
 } // namespace ingot::frontend

@@ -7,6 +7,7 @@
 #include "dialects/host/HostOps.h"
 #include "llvm/ADT/StringSet.h"
 
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -201,6 +202,10 @@ struct Parameter {
 
 struct Module;
 
+/// The names that some code takes derivatives by, each with the function that
+/// it calls for that.
+using Differentiated = std::map<std::string, std::string, std::less<>>;
+
 /// A `kernel` or a `fn`.
 struct Function {
   bool hasInOut() const {
@@ -217,10 +222,12 @@ struct Function {
   ExprPtr result;
   /// The module that it was imported from, if it was.
   const Module *home = nullptr;
+  Differentiated differentiated;
 };
 
 struct ModelMember {
-  enum Kind : uint8_t { Parameter, State, Code, Derivative };
+  /// An `Algebraic` one is `0 = value`.
+  enum Kind : uint8_t { Parameter, State, Noise, Code, Derivative, Algebraic };
 
   bool isInput() const { return kind == Parameter || kind == State; }
 
@@ -246,10 +253,17 @@ struct Event {
 };
 
 struct Model {
+  bool has(ModelMember::Kind kind) const {
+    return llvm::any_of(members, [&](const ModelMember &member) {
+      return member.kind == kind;
+    });
+  }
+
   Identifier name;
   std::vector<ModelMember> members;
   std::vector<Event> events;
   const Module *home = nullptr;
+  Differentiated differentiated;
 };
 
 struct Import {

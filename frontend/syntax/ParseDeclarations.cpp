@@ -139,10 +139,12 @@ LogicalResult Parser::parseDeclaration(Module &module) {
     return failure();
   if (keyword == "ode") {
     Model &model = module.models.emplace_back(Model{*name});
+    differentiated = &model.differentiated;
     return parseBlock([&] { return parseMember(model); });
   }
   Function &function =
       module.functions.emplace_back(Function{*name, keyword == "kernel"});
+  differentiated = &function.differentiated;
   if (failed(expect("(")) ||
       failed(parseList(")", [&] { return parseParameter(function); })))
     return failure();

@@ -216,6 +216,17 @@ bool Parser::opensCall(size_t ahead) const {
   return peek(ahead).is("(") && (!peek(ahead).startsLine || bracketDepth != 0);
 }
 
+void Parser::noteDifferentiated(const Call &call) {
+  if (!differentiated || !call.module.empty() ||
+      (call.callee != "deriv" && call.callee != "jacobian"))
+    return;
+  for (auto [position, argument] : llvm::enumerate(call.arguments))
+    if (const auto *name = std::get_if<Name>(&argument.value->node);
+        name &&
+        (argument.keyword ? argument.keyword->text == "x" : position == 1))
+      (*differentiated)[name->text] = call.callee;
+}
+
 ExprPtr Parser::parseCall() {
   Location location = getLocation();
   Call call{{}, take().text.str(), {}};
@@ -239,6 +250,7 @@ ExprPtr Parser::parseCall() {
   };
   if (failed(parseList(")", parseArgument)))
     return nullptr;
+  noteDifferentiated(call);
   return makeExpr(location, std::move(call));
 }
 

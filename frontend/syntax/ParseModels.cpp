@@ -21,7 +21,8 @@ LogicalResult Parser::parseInputs(Model &model, ModelMember::Kind kind) {
       return failure();
     ModelMember &member = model.members.emplace_back(ModelMember{kind, *name});
     if (failed(parseSizes(member.type)) ||
-        (takeIf("=") && failed(parseInto(member.value))))
+        (kind != ModelMember::Noise && takeIf("=") &&
+         failed(parseInto(member.value))))
       return failure();
   } while (takeIf(","));
   return success();
@@ -39,6 +40,18 @@ LogicalResult Parser::parseDerivative(Model &model) {
     return failure();
   return parseInto(
       model.members.emplace_back(ModelMember{ModelMember::Derivative, name})
+          .value);
+}
+
+LogicalResult Parser::parseAlgebraic(Model &model) {
+  Location location = getLocation();
+  if (take().text != "0")
+    return fail(location,
+                "an algebraic equation has 0 on its left, as in 0 = x + y - 1");
+  take();
+  return parseInto(
+      model.members
+          .emplace_back(ModelMember{ModelMember::Algebraic, {"", location}})
           .value);
 }
 
@@ -107,14 +120,15 @@ LogicalResult Parser::parseMember(Model &model) {
     if (isAt("when") || isAt("after") || isAt("at"))
       return parseEvent(model);
     if (isAt("noise"))
-      return fail(getLocation(), "'noise' is not supported");
+      return parseInputs(model, ModelMember::Noise);
   }
   if (peek().kind == Token::Integer && peek(1).is("="))
-    return fail(getLocation(), "algebraic equations are not supported");
+    return parseAlgebraic(model);
   if (peek().kind == Token::Name && peek(1).kind == Token::Name &&
       !peek(1).startsLine && !isAt("stop"))
-    return failExpecting("'param', 'state', an event, a statement or a "
-                         "derivative such as x' = ...");
+    return failExpecting(
+        "'param', 'state', 'noise', an event, a statement or a "
+        "derivative such as x' = ...");
   ModelMember member{ModelMember::Code, {"", getLocation()}};
   if (failed(parseStatement(member.code)))
     return failure();

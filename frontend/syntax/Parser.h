@@ -68,6 +68,7 @@ private:
   /// Whether the token `ahead` opens the arguments of a call.
   bool opensCall(size_t ahead) const;
   ast::ExprPtr parseCall();
+  void noteDifferentiated(const ast::Call &call);
   ast::ExprPtr parseBrackets();
   ast::ExprPtr parseConditional();
   mlir::FailureOr<ast::Range> parseRange();
@@ -106,6 +107,7 @@ private:
   mlir::LogicalResult parseInputs(ast::Model &model,
                                   ast::ModelMember::Kind kind);
   mlir::LogicalResult parseDerivative(ast::Model &model);
+  mlir::LogicalResult parseAlgebraic(ast::Model &model);
   mlir::LogicalResult parseEvent(ast::Model &model);
   mlir::LogicalResult parseCrossing(ast::Event &event);
 
@@ -117,6 +119,8 @@ private:
   unsigned treeDepth = 0;
   /// The innermost block of an `if` or a loop.
   ast::Block *block = nullptr;
+  /// That of the declaration being parsed.
+  ast::Differentiated *differentiated = nullptr;
   bool isInLoop = false;
   bool isInHandler = false;
   bool hasFailed = false;

@@ -5,6 +5,7 @@
 #include "dialects/fuse/FuseOps.h"
 #include "passes/analysis/Flow.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -42,6 +43,10 @@ std::optional<Allocation> Allocation::match(Operation *op) {
   std::optional<int64_t> bytes;
   if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
     auto type = cast<MemRefType>(result);
+    // In a map, this stands for a block's shared memory.
+    if (gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type) &&
+        isa<fuse::MapOp>(op->getParentOp()))
+      return std::nullopt;
     if (type.getLayout().isIdentity() &&
         (!type.getMemorySpace() || isa<memref::AllocaOp>(op)))
       bytes = getBytes(type.getElementType());

@@ -119,7 +119,7 @@ Operation *ingot::findFirstLaunch(fuse::MapOp map) {
 }
 
 bool ingot::canUseWorkspace(fuse::MapOp map) {
-  return !map.hasReduction() && map.getNumResults() == 0 &&
+  return !map.hasReduction() && !map.getThreads() && map.getNumResults() == 0 &&
          map.getBody()->getOps<fuse::ScanOp>().empty();
 }
 

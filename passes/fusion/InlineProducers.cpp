@@ -225,6 +225,7 @@ void ingot::inlineProducers(Block &block) {
     bool isLoop = producer.hasLoop() && !producer.hasReduction();
     bool hasUpdates = !producer.getUpdates().empty();
     if (producer.getOuts().empty() || producer.getScanIndex() ||
+        producer.getStored() || producer.getCrowd() ||
         (hasUpdates && !(isLoop && onlyScatters(producer))))
       continue;
     if (isLoop && !mayNeedWorkspace(producer))

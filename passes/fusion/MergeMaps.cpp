@@ -143,6 +143,8 @@ static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
           !(first.isOut(result) && second.isPoint(read.getIndices())))
         return "it reads what other points of that launch write";
     }
+  if (first.getCrowd() || second.getCrowd())
+    return "a large solve has threads of its own";
   if (!first.hasSameSpace(second))
     return first.getAbout() || second.getAbout()
                ? "they do not run over the same entries"
@@ -181,6 +183,7 @@ static MapOp merge(MapOp first, MapOp second) {
       first.getExtents(), concat(first.getOuts(), second.getOuts()),
       concat(first.getUpdates(), second.getUpdates()));
   merged.setAboutAttr((first.getAbout() ? first : second).getAboutAttr());
+  merged.setStored(first.getStored() || second.getStored());
 
   fuse::YieldOp yields[] = {first.getYield(), second.getYield()};
   for (Operation *user : llvm::make_early_inc_range(first->getUsers()))

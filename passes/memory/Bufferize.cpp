@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 #include "passes/fusion/Destinations.h"
 
 namespace ingot {
@@ -120,6 +121,32 @@ static void convertToMap(memref::CopyOp copy) {
   copy.erase();
 }
 
+/// Makes one map of a nest of loops that have `fuse::ParallelAttr`.
+static WalkResult convertParallelLoops(scf::ForOp outer) {
+  if (!outer->hasAttr(fuse::ParallelAttr))
+    return WalkResult::advance();
+  SmallVector<scf::ForOp> nest;
+  outer.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
+    if (loop->hasAttr(fuse::ParallelAttr))
+      nest.push_back(loop);
+  });
+  Emitter e(outer.getLoc(), outer);
+  auto extents = llvm::map_to_vector(
+      nest, [](scf::ForOp loop) -> Value { return loop.getUpperBound(); });
+  fuse::emitMap(e, extents, {}, {}, [&](ArrayRef<Val> point) {
+    IRMapping mapping;
+    for (auto [loop, index] : llvm::zip_equal(nest, point)) {
+      mapping.map(loop.getInductionVar(), index.get());
+      for (Operation &op : loop.getBody()->without_terminator())
+        if (!op.hasAttr(fuse::ParallelAttr))
+          e.clone(op, mapping);
+    }
+    return Vals();
+  });
+  outer.erase();
+  return WalkResult::skip();
+}
+
 namespace {
 struct BufferizePass : ingot::impl::BufferizeBase<BufferizePass> {
   void runOnOperation() override {
@@ -137,6 +164,7 @@ struct BufferizePass : ingot::impl::BufferizeBase<BufferizePass> {
     simplify(kernel);
     kernel.walk(dropPinnedBuffers);
     kernel.walk(convertToMap);
+    kernel.walk<WalkOrder::PreOrder>(convertParallelLoops);
     simplify(kernel);
   }
 };

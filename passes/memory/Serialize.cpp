@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "passes/memory/Serialize.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SERIALIZE
@@ -126,6 +127,14 @@ void Serializer::run() {
   map.erase();
 }
 
+void ingot::serialize(MapOp map, function_ref<bool(Value)> isPrivate) {
+  map.walk([&](memref::AtomicRMWOp atomic) {
+    if (isPrivate(atomic.getMemref()))
+      dropAtomic(atomic);
+  });
+  Serializer(map).run();
+}
+
 namespace {
 struct SerializePass : ingot::impl::SerializeBase<SerializePass> {
   void runOnOperation() override {
@@ -133,12 +142,9 @@ struct SerializePass : ingot::impl::SerializeBase<SerializePass> {
     getOperation().walk([&](MapOp map) {
       if (!map->getParentOfType<MapOp>() || map.getNumResults() != 0)
         return;
-      // No other thread can reach what it writes, but for the tally.
-      map.walk([](memref::AtomicRMWOp atomic) {
-        if (!atomic.getMemref().getDefiningOp<host::TallyOp>())
-          dropAtomic(atomic);
+      serialize(map, [](Value buffer) {
+        return !buffer.getDefiningOp<host::TallyOp>();
       });
-      Serializer(map).run();
       hasChanged = true;
     });
     if (hasChanged)

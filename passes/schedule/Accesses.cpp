@@ -42,6 +42,7 @@ public:
 
   /// Rewrites a load or a store of an array that comes from the host.
   void rewrite(Operation *access, Value array, ValueRange indices);
+  const FlatBuffer &getBuffer(Value array);
 
 private:
   bool isFromHost(Value value) {
@@ -50,7 +51,7 @@ private:
   LinearForm getConstantForm(Val constant) {
     return {constant, Vals(flat.extents.size())};
   }
-  const FlatBuffer &getBuffer(Value array);
+
   std::optional<LinearForm> decompose(Value index);
   std::optional<LinearAccess> describe(Value array, ValueRange indices);
   void noteRun(memref::StoreOp flattened, memref::StoreOp store, int64_t rank);
@@ -300,6 +301,8 @@ static MapOp dropUnitAxes(Emitter &e, MapOp map) {
       full.push_back(isOneInteger(extent) ? e.index(0) : point.consume_front());
     return e.inlineBlock(*map.getBody(), full);
   });
+  reduced.setCrowdAttr(map.getCrowdAttr());
+  reduced.setThreadsAttr(map.getThreadsAttr());
   e.setInsertionPoint(reduced);
   map.erase();
   return reduced;
@@ -362,6 +365,9 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
       rewrite(store);
     else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op))
       flattener.rewrite(atomic, atomic.getMemref(), atomic.getIndices());
+    else if (auto meet = dyn_cast<fuse::MeetOp>(op))
+      meet.getCountersMutable().set(
+          flattener.getBuffer(meet.getCounters()).buffer);
   });
   classifyIndices(flat);
   return flat;

@@ -15,6 +15,7 @@
 #include "passes/support/Hoisting.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "passes/schedule/LowerRequires.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_LOWERREQUIRES
@@ -24,7 +25,6 @@ namespace ingot {
 using namespace mlir;
 using namespace ingot;
 
-static Value guardBlock(Block &block);
 static Value guardRest(Block &block, Block::iterator first, Value isWell);
 
 static void append(Operation *op, Value operand) {
@@ -78,7 +78,7 @@ static Value lowerWhile(scf::WhileOp loop, Value startsWell = {}) {
   return addFlag(loop);
 }
 
-static scf::WhileOp convertToWhile(scf::ForOp loop) {
+scf::WhileOp ingot::convertToWhile(scf::ForOp loop) {
   Emitter e(loop.getLoc(), loop);
   Vals start = e.wrap(loop.getInits());
   start.insert(start.begin(), e(loop.getLowerBound()));
@@ -185,8 +185,7 @@ static Value guardRest(Block &block, Block::iterator first, Value isWell) {
                     block.getTerminator(), isWell);
 }
 
-/// Returns whether all checks in `block` passed.
-static Value guardBlock(Block &block) {
+Value ingot::guardBlock(Block &block) {
   auto failing = llvm::find_if(block, mayFail);
   if (failing == block.end())
     return Emitter(block.back().getLoc(), block.getTerminator()).boolean(true);
@@ -246,9 +245,7 @@ static bool mayWriteIndices(fuse::MapOp map) {
   return result.wasInterrupted();
 }
 
-/// A wait raises the fault, and so ends the call.
-static void waitAfter(fuse::MapOp map) {
-  Emitter e(map.getLoc(), map->getNextNode());
+void ingot::waitForFaults(Emitter &e) {
   Value record = host::FaultsOp::create(
       e, MemRefType::get({ShapedType::kDynamic}, e.getI64Type()));
   host::ReadOp::create(
@@ -267,14 +264,22 @@ struct LowerRequiresPass : ingot::impl::LowerRequiresBase<LowerRequiresPass> {
     });
     bool hasChecked = false;
     for (fuse::MapOp map : maps) {
-      bool mayGiveUp = guardMap(
-          map, hasChecked || (!checking.empty() &&
-                              map->getParentOfType<LoopLikeOpInterface>()));
+      bool mayFollowFault =
+          hasChecked ||
+          (!checking.empty() && map->getParentOfType<LoopLikeOpInterface>());
+      Emitter e(map.getLoc(), map);
+      // Threads that wait for each other must agree on whether to start, and
+      // the record could change while they read it.
+      if (map.getThreads() && std::exchange(mayFollowFault, false) &&
+          mayRunForever(map))
+        waitForFaults(e);
+      bool mayGiveUp = guardMap(map, mayFollowFault);
+      e.setInsertionPointAfter(map);
       // Dense arrays may hold garbage, since gathers are checked. Sparse
       // indices are trusted.
       if (mayGiveUp && getOperation()->hasAttr(fuse::TrustsIndicesAttr) &&
           mayWriteIndices(map))
-        waitAfter(map);
+        waitForFaults(e);
       // A map with proved checks and the one after it are alternatives.
       hasChecked |= !map.getProved() && llvm::is_contained(checking, map);
     }

@@ -9,10 +9,11 @@
 
 namespace ingot {
 
-/// Attributes of a variant's `gpu.module`. Compiling reads the first two;
+/// Attributes of a variant's `gpu.module`. Compiling reads the first three;
 /// the rest are for `ingot explain`.
 inline constexpr llvm::StringLiteral IndexBitsAttr = "ingot.index_bits";
 inline constexpr llvm::StringLiteral ElasticAttr = "ingot.elastic";
+inline constexpr llvm::StringLiteral CooperativeAttr = "ingot.cooperative";
 inline constexpr llvm::StringLiteral LaunchAttr = "ingot.launch";
 inline constexpr llvm::StringLiteral VariantAttr = "ingot.variant";
 inline constexpr llvm::StringLiteral GuardAttr = "ingot.guard";

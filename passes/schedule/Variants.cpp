@@ -189,6 +189,10 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
                                const FlatMap *onePass, Machine machine) {
   Job job{e, map, machine};
   Variants variants;
+  if (fuse::MapOp(map.op).getThreads()) {
+    variants.push_back(makeBlockKernel(job));
+    return variants;
+  }
   if (!map.getBody().getOps<fuse::MultiplyRowOp>().empty()) {
     variants.push_back(makeBinnedKernel(job));
     return variants;

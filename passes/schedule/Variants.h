@@ -86,6 +86,9 @@ void emitInterleaved(const Job &job, const Sweep &sweep, Val first,
 /// For a GPU, if `findRefilledLoop` finds one in the body.
 std::unique_ptr<Variant> makeRefillKernel(const Job &job);
 
+/// For a map that has `threads`.
+std::unique_ptr<Variant> makeBlockKernel(const Job &job);
+
 /// The buffers that the points of `map` add into.
 llvm::SmallVector<mlir::Value> findHistograms(const FlatMap &map);
 std::unique_ptr<Variant> makeHistogramKernel(const Job &job, unsigned lanes);

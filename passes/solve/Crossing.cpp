@@ -41,8 +41,7 @@ static Val estimateBend(Val start, Val end, ArrayRef<double> fractions,
   return BendMargin * most;
 }
 
-Val Crossing::screen(const RungeKuttaStep &step, Val start, Val end,
-                     bool isHasty) const {
+Val Crossing::screen(const Step &step, Val start, Val end, bool isHasty) const {
   const Span &span = step.getSpan();
   Val bend = estimateBend(
       start, end, isHasty ? ArrayRef(SampleFractions[1]) : SampleFractions,
@@ -185,7 +184,7 @@ void Crossing::search(const Interpolant &path, Val &end) {
     Val exact =
         select(equal(end, 0) & (1 - high <= NoiseMargin * resolution), 1, high);
     root = {select(equal(atHigh, 0), exact, low),
-            e.boolean(!isPassive()) & (heldFraction >= 0) &
+            e.boolean(!isPassive() && !model.hasNoise()) & (heldFraction >= 0) &
                 (low <= 4 * resolution + heldFraction),
             atLow, abs(atHigh - atLow)};
   });

@@ -28,8 +28,7 @@ public:
 
   /// Whether the level may meet zero in `step`, at whose ends it is `start` and
   /// `end`. It is tested at three points between, or if `isHasty` at one.
-  Val screen(const RungeKuttaStep &step, Val start, Val end,
-             bool isHasty) const;
+  Val screen(const Step &step, Val start, Val end, bool isHasty) const;
 
   /// Looks for the first root in the step. `end` is the level at its end, and
   /// becomes what the next step is to start from if there is none.

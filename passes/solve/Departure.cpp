@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "passes/solve/Constraints.h"
 #include "passes/solve/Crossing.h"
 
 #include <cmath>
@@ -65,32 +66,33 @@ Crossing::Heading Crossing::findHeading(const Span &span, Val onRoot, Val noise,
   Val change = e.real(model.getReal(), 0);
   Val passes = e.boolean(false);
   Val isClear = passes;
+  States rates = findRates(model, now.time, now.states, now.slope);
   Locals::Scope scope(locals, {&reach, &change, &passes, &isClear});
-  locals.whileLoop([&] { return (!isClear) & (reach < 1); },
-                   [&] {
-                     reach = lesser(NoiseMargin * reach, 1);
-                     Val h = reach * span.size;
-                     States turn = subtract(
-                         model.getSlope(now.time + h.to(clock),
-                                        advance(now.states, h, now.slope)),
-                         now.slope);
-                     States middle = advance(now.states, 0.5 * h, turn);
-                     auto probe = [&](Val by) {
-                       return evaluate(now.time + by.to(clock),
-                                       advance(middle, by, now.slope)) -
-                              onRoot;
-                     };
-                     Val ahead = probe(h);
-                     Val behind = probe(-h);
-                     behind = select(equal(behind, behind), behind, -ahead);
-                     change = 0.5 * (ahead - behind);
-                     // What has no speed of its own, but only sinks, has not
-                     // passed.
-                     passes = (onward * (onRoot + ahead) > 4 * noise) &
-                              (4 * onward * change > abs(ahead + behind));
-                     isClear =
-                         passes | (greater(abs(change), abs(ahead)) > margin);
-                   });
+  locals.whileLoop(
+      [&] { return (!isClear) & (reach < 1); },
+      [&] {
+        reach = lesser(NoiseMargin * reach, 1);
+        Val h = reach * span.size;
+        Val later = now.time + h.to(clock);
+        States moved = advance(now.states, h, rates);
+        States turn = subtract(
+            findRates(model, later, moved, model.getSlope(later, moved)),
+            rates);
+        States middle = advance(now.states, 0.5 * h, turn);
+        auto probe = [&](Val by) {
+          return evaluate(now.time + by.to(clock), advance(middle, by, rates)) -
+                 onRoot;
+        };
+        Val ahead = probe(h);
+        Val behind = probe(-h);
+        behind = select(equal(behind, behind), behind, -ahead);
+        change = 0.5 * (ahead - behind);
+        // What has no speed of its own, but only sinks, has not
+        // passed.
+        passes = (onward * (onRoot + ahead) > 4 * noise) &
+                 (4 * onward * change > abs(ahead + behind));
+        isClear = passes | (greater(abs(change), abs(ahead)) > margin);
+      });
   if (isPassive())
     passes = isClear & (onward * change > -noise);
   // Where a whole step is too short to tell, the level is taken to go on as it

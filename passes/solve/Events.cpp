@@ -42,7 +42,9 @@ void Events::handle(size_t id, Region &handler, ArrayRef<Val> extra) {
     locals.ifThen(slot < e(clause.getLimit()), [&] {
       log->put(slot, e.boolean(true), e.boolean(true),
                join({e.real(model.getReal(), static_cast<double>(id))},
-                    model.evaluate(clause.getValues(), now.time, now.states)));
+                    model.evaluate(clause.getValues(), now.time, now.states,
+                                   {e.index(static_cast<int64_t>(id)),
+                                    extra.empty() ? e.index(0) : extra[0]})));
     });
   }
   count = minimum(count, INT32_MAX - 1) + 1;
@@ -60,11 +62,14 @@ void Events::fireTimed(size_t id, AtOp clause) {
                    });
 }
 
-void Events::start() {
+void Events::fireAtStart() {
   forEachClause([&](Operation &clause, size_t id) {
     if (auto timed = dyn_cast<AtOp>(clause))
       fireTimed(id, timed);
   });
+}
+
+void Events::startWatching() {
   auto clauses = op.getClauses().getOps<WhenOp>();
   levels.assign(llvm::range_size(clauses), e.real(model.getReal(), 0));
   for (auto [clause, level] : llvm::zip_equal(clauses, levels))
@@ -91,7 +96,7 @@ Watch Events::getWatch() {
   Watch watch{.memory = levels};
   if (!watchesStates())
     return watch;
-  watch.isAlarmed = [this](const RungeKuttaStep &step, Vals &memory) {
+  watch.isAlarmed = [this](const Step &step, Vals &memory) {
     Val time = step.getSpan().end;
     Val isAlarmed = e.boolean(false);
     for (auto [crossing, level] : llvm::zip_equal(crossings, memory)) {
@@ -108,7 +113,7 @@ Watch Events::getWatch() {
   return watch;
 }
 
-void Events::screen(const RungeKuttaStep &step, Finding &finding) {
+void Events::screen(const Step &step, Finding &finding) {
   finding.isSuspect = e.boolean(false);
   for (auto [crossing, start] : llvm::zip_equal(crossings, levels)) {
     Val end = crossing.evaluate(step.getSpan().end, step.getEnd());

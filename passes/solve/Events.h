@@ -47,8 +47,8 @@ public:
   bool watchesStates() const;
   Val getCount() const { return count; }
 
-  /// Fires the events of `t0`, and starts to watch for the others.
-  void start();
+  void fireAtStart();
+  void startWatching();
   /// The next time at which a step must end, or else `end`.
   Val findTarget(Val end) const;
   /// The last time that may be meant for the same as `time`, which is that of
@@ -63,7 +63,7 @@ public:
     Val isSuspect;
   };
   /// Adds locals to the caller's scope.
-  void screen(const RungeKuttaStep &step, Finding &finding);
+  void screen(const Step &step, Finding &finding);
   /// The fraction of the step up to its first root, or 1.
   Val search(const Interpolant &path, Finding &finding);
   /// Fires the events that are due, now that the position is at `fraction` of

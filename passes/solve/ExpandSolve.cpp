@@ -47,13 +47,17 @@ static void convertToEnsemble(array::GenerateOp op) {
   op.erase();
 }
 
-static void expandEnsemble(EnsembleOp op, Value tally, bool reportsProgress) {
+static LogicalResult expandEnsemble(EnsembleOp op, Value tally,
+                                    ExpandSolveOptions options) {
   Block &body = op.getBody().front();
   Operation *yield = body.getTerminator();
   SolveOp solve = *body.getOps<SolveOp>().begin();
+  FailureOr<Plan> plan = choosePlan(solve, op, options.device);
+  if (failed(plan))
+    return failure();
   Emitter e(op.getLoc(), op);
   Locals locals(e);
-  Outputs outputs(e, op.getSizes());
+  Outputs outputs(e, op.getSizes(), plan->crowd);
   Recorder saves(locals, outputs, op, solve.getSaved());
   Recorder log(locals, outputs, op, solve.getLogged());
   llvm::MapVector<unsigned, Outputs::Handle> finals;
@@ -62,6 +66,7 @@ static void expandEnsemble(EnsembleOp op, Value tally, bool reportsProgress) {
       finals[number] = outputs.declare(getElementTypeOrSelf(result),
                                        op.getPartSizes(number));
 
+  LogicalResult emitted = success();
   outputs.emitMap([&] {
     for (auto [index, own] :
          llvm::zip_equal(body.getArguments(), outputs.getPoint()))
@@ -73,12 +78,12 @@ static void expandEnsemble(EnsembleOp op, Value tally, bool reportsProgress) {
     Vals sizes = e.wrap(op.getSizes());
     Monitor monitor(locals, tally,
                     array::linearize(e, outputs.getPoint(), sizes),
-                    multiplyAll(e, sizes), reportsProgress);
+                    multiplyAll(e, sizes), options.reportsProgress);
     saves.start();
     log.start();
-    emitTrajectory(locals, solve,
-                   {saves.isRead() ? &saves : nullptr,
-                    log.isRead() ? &log : nullptr, &monitor});
+    emitted = emitTrajectory(locals, solve, *plan,
+                             {saves.isRead() ? &saves : nullptr,
+                              log.isRead() ? &log : nullptr, &monitor});
     saves.finish();
     log.finish();
     e.setInsertionPointToEnd(own);
@@ -93,6 +98,7 @@ static void expandEnsemble(EnsembleOp op, Value tally, bool reportsProgress) {
         e.make<tensor::CastOp>(op.getType(number), outputs.getResult(output)));
   op.erase();
   solve.erase();
+  return emitted;
 }
 
 /// A recorded array is never whole in one trajectory's code.
@@ -140,12 +146,15 @@ struct ExpandSolvePass : ingot::impl::ExpandSolveBase<ExpandSolvePass> {
             builder, op.getLoc(),
             MemRefType::get({ShapedType::kDynamic}, builder.getI64Type()));
       }
-      expandEnsemble(op, tally, reportsProgress);
+      if (failed(expandEnsemble(op, tally, {reportsProgress, device})))
+        return signalPassFailure();
     }
-    kernel.walk([](SolveOp op) {
+    kernel.walk([&](SolveOp op) {
       Emitter e(op.getLoc(), op);
       Locals locals(e);
-      emitTrajectory(locals, op, {});
+      FailureOr<Plan> plan = choosePlan(op, nullptr, device);
+      if (failed(plan) || failed(emitTrajectory(locals, op, *plan, {})))
+        return signalPassFailure();
       op.erase();
     });
     simplify(kernel);

@@ -5,6 +5,7 @@
 #include "dialects/array/Elements.h"
 #include "dialects/array/Functions.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -38,6 +39,7 @@ void Outputs::emitMap(function_ref<void()> body) {
     body();
     return yielded;
   });
+  map.setCrowd(crowd);
 }
 
 Value Outputs::getResult(Handle handle) {
@@ -53,14 +55,15 @@ void Outputs::store(const Output &output, Vals index, Val piece, bool isRun) {
   auto storeElement = [&] {
     Val element =
         own.empty() ? piece : e.load(piece, ArrayRef(index).drop_front(first));
-    fuse::StoreOp::create(e, element.get(), output.number, toValues(index),
-                          isRun ? e.getI32IntegerAttr(static_cast<int32_t>(
-                                      output.partSizes.size()))
-                                : nullptr);
+    fuse::StoreOp::create(
+        e, element.get(), output.number, toValues(index),
+        isRun && !crowd
+            ? e.getI32IntegerAttr(static_cast<int32_t>(output.partSizes.size()))
+            : nullptr);
   };
 
   if (auto known = getConstantIntValues(getAsOpFoldResult(own));
-      known &&
+      known && !crowd &&
       llvm::all_of(*known,
                    [](int64_t size) {
                      return size > 0 && size <= MostUnrolledStores;
@@ -76,10 +79,14 @@ void Outputs::store(const Output &output, Vals index, Val piece, bool isRun) {
   std::function<void(ArrayRef<Value>)> sweep = [&](ArrayRef<Value> left) {
     if (left.empty())
       return storeElement();
-    e.forRange(e.index(0), e(left.front()), [&](Val entry) {
-      index.push_back(entry);
-      sweep(left.drop_front());
-    });
+    auto loop =
+        scf::ForOp::create(e, e.index(0).get(), left.front(), e.index(1).get());
+    if (crowd)
+      loop->setAttr(fuse::ParallelAttr, e.getUnitAttr());
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToStart(loop.getBody());
+    index.push_back(e(loop.getInductionVar()));
+    sweep(left.drop_front());
   };
   sweep(own);
 }

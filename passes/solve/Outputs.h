@@ -11,7 +11,8 @@ namespace ingot::ode {
 /// with a scalar for each trajectory is an out, and any other an update.
 class Outputs {
 public:
-  Outputs(Emitter &e, mlir::ValueRange sizes) : e(e), sizes(sizes) {}
+  Outputs(Emitter &e, mlir::ValueRange sizes, std::optional<fuse::Crowd> crowd)
+      : e(e), sizes(sizes), crowd(crowd) {}
 
   /// A result's place in the order of `declare`.
   using Handle = size_t;
@@ -41,6 +42,7 @@ private:
 
   Emitter &e;
   llvm::SmallVector<mlir::Value> sizes;
+  std::optional<fuse::Crowd> crowd;
   llvm::SmallVector<Output> outputs;
   unsigned updateCount = 0;
   Vals point, yielded;

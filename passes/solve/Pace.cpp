@@ -2,6 +2,8 @@
 
 #include "passes/solve/Pace.h"
 
+#include "dialects/array/Functions.h"
+#include "passes/solve/Plan.h"
 #include "passes/solve/StepControl.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -24,11 +26,17 @@ Type Pace::getClockType(SolveOp op) {
                          : Float64Type::get(op.getContext());
 }
 
+Val Pace::getFirstTime(Val time, Val size) const {
+  return hasStops ? nudge(time, model.getReal(), size)
+                  : time.to(model.getReal());
+}
+
 Span Pace::makeSpan(Val end, Val size, Val isLanding) const {
   Val lastTime = end.to(model.getReal());
   if (hasStops)
     lastTime = select(isLanding, nudge(end, model.getReal(), -size), lastTime);
-  return {now.time, end, size.to(model.getReal()), lastTime};
+  return {now.time, end, size.to(model.getReal()), getFirstTime(now.time, size),
+          lastTime};
 }
 
 //===----------------------------------------------------------------------===//
@@ -41,9 +49,12 @@ public:
   AdaptivePace(Locals &locals, const Model &model, SolveOp op, Position &now,
                bool hasStops)
       : Pace(locals, model, op, now, hasStops),
-        control(getTableau(op.getMethod()).order,
+        control(getErrorOrder(op.getMethod()),
                 e(op.getTolerances()[0]).to(model.getReal()),
-                e(op.getTolerances()[1]).to(model.getReal())) {}
+                e(op.getTolerances()[1]).to(model.getReal()),
+                /*isBold=*/!isStiff(op.getMethod()) &&
+                    array::getConstant(model.getCount()).value_or(0) >
+                        MostListedStates) {}
 
   void start(Val first) override;
   void restart(Val next, const Span &span, Val fraction) override;
@@ -88,11 +99,11 @@ Pace::Attempt AdaptivePace::attempt() {
   Val wanted = select(isLanding, target - now.time, size);
   Val end = select(isLanding, target, now.time + wanted);
   // Stepping by what the clock really advances keeps the two together.
-  RungeKuttaStep step(model, op.getMethod(),
-                      makeSpan(end, end - now.time, isLanding),
-                      /*isFixed=*/false, now.states, now.slope);
+  std::unique_ptr<Step> step =
+      Step::emit(model, {makeSpan(end, end - now.time, isLanding), now.states,
+                         now.slope, now.steps, /*isFixed=*/false});
   StepControl::Verdict verdict =
-      control.judge(now.states, step.getEnd(), step.getError(), memory);
+      control.judge(now.states, step->getEnd(), step->getError(), memory);
   Val next = wanted * verdict.factor;
   // A step that was cut short says little about the ones after it.
   if (hasStops)
@@ -101,7 +112,7 @@ Pace::Attempt AdaptivePace::attempt() {
   size = next;
   memory = verdict.memory;
   now.steps = now.steps + 1;
-  return {step, verdict.isAccepted, e.boolean(false)};
+  return {std::move(step), verdict.isAccepted, e.boolean(false)};
 }
 
 //===----------------------------------------------------------------------===//
@@ -137,6 +148,9 @@ private:
   Val getTimeAfter(Val count) const {
     return e.make<math::FmaOp>(count.to(f64), dt, anchor);
   }
+  /// That of the whole step which comes `number` after the next.
+  Span getWholeSpan(Val number) const;
+  void cruiseOnArrays(Val count);
   /// Takes up to `count` whole steps. Returns how many, then the states and
   /// their slope.
   Vals takeWholeSteps(Val count, Watch &watch);
@@ -176,15 +190,41 @@ void FixedPace::headFor(Val next) {
                    .to(e.getI32Type());
 }
 
+Span FixedPace::getWholeSpan(Val number) const {
+  Val begin = getTimeAfter(taken + number);
+  Val end = getTimeAfter(taken + number + 1);
+  Type real = model.getReal();
+  return {begin, end, dt.to(real), getFirstTime(begin, dt), end.to(real)};
+}
+
+void FixedPace::cruiseOnArrays(Val count) {
+  Val one = e.integer(count.getType(), 1);
+  States states = e.forRange(
+      one - 1, count, one, now.states, [&](Val number, ArrayRef<Val> sofar) {
+        if (isExplicit(op.getMethod()))
+          return takeLeanStep(model, getWholeSpan(number), States(sofar));
+        return Step::emit(model,
+                          {getWholeSpan(number), States(sofar), now.slope,
+                           now.steps + number, /*isFixed=*/true})
+            ->getEnd();
+      });
+  mayCruise = areFinite(states);
+  locals.ifThen(mayCruise, [&] {
+    taken = taken + count;
+    now.steps = now.steps + count;
+    now.time = getTimeAfter(taken);
+    now.states = states;
+    if (isExplicit(op.getMethod()))
+      now.slope = model.getSlope(now.time, states);
+  });
+}
+
 Vals FixedPace::takeWholeSteps(Val count, Watch &watch) {
   size_t n = now.states.size();
   auto takeStep = [&](Val number, ArrayRef<Val> state) {
-    Val end = getTimeAfter(taken + number + 1);
-    Span span{getTimeAfter(taken + number), end, dt.to(model.getReal()),
-              end.to(model.getReal())};
-    return RungeKuttaStep(model, op.getMethod(), span, /*isFixed=*/true,
-                          States(state.take_front(n)),
-                          States(state.slice(n, n)));
+    return Step::emit(model, {getWholeSpan(number), States(state.take_front(n)),
+                              States(state.slice(n, n)), now.steps + number,
+                              /*isFixed=*/true});
   };
   Val zero = e.integer(count.getType(), 0);
   Vals start = join(now.states, now.slope);
@@ -192,8 +232,9 @@ Vals FixedPace::takeWholeSteps(Val count, Watch &watch) {
     return join({count},
                 e.forRange(zero, count, e.integer(count.getType(), 1), start,
                            [&](Val number, ArrayRef<Val> state) {
-                             RungeKuttaStep step = takeStep(number, state);
-                             return join(step.getEnd(), step.getEndSlope());
+                             std::unique_ptr<Step> step =
+                                 takeStep(number, state);
+                             return join(step->getEnd(), step->getEndSlope());
                            }));
 
   // The loop exits with both the old and the new values, so that it need not
@@ -202,12 +243,12 @@ Vals FixedPace::takeWholeSteps(Val count, Watch &watch) {
   Vals last = e.loop(
       start,
       [&](ArrayRef<Val> old) {
-        RungeKuttaStep step = takeStep(old[0], old.drop_front());
+        std::unique_ptr<Step> step = takeStep(old[0], old.drop_front());
         Vals memory(old.take_back(watch.memory.size()));
-        Val isAlarmed = watch.isAlarmed(step, memory);
+        Val isAlarmed = watch.isAlarmed(*step, memory);
         Val number = old[0] + 1;
         return join({(!isAlarmed) & (number < count), isAlarmed}, old,
-                    Vals{number}, step.getEnd(), step.getEndSlope(), memory);
+                    Vals{number}, step->getEnd(), step->getEndSlope(), memory);
       },
       [&](ArrayRef<Val> both) { return Vals(both.take_back(start.size())); });
   return selectEach(last[0], ArrayRef(last).slice(1, start.size()),
@@ -215,7 +256,8 @@ Vals FixedPace::takeWholeSteps(Val count, Watch &watch) {
 }
 
 void FixedPace::cruise(Watch &watch) {
-  if (!model.isScalar())
+  // Another copy of a stiff step would gain too little.
+  if (isStiff(op.getMethod()) || (!model.isScalar() && watch.isAlarmed))
     return;
   Val count =
       minimum(minimum(wholeSteps - taken, e(op.getMaxSteps()) - now.steps - 1),
@@ -225,6 +267,8 @@ void FixedPace::cruise(Watch &watch) {
                 .to(count.getType());
 
   locals.ifThen(mayCruise & (count > 0), [&] {
+    if (!model.isScalar())
+      return cruiseOnArrays(count);
     Vals results = takeWholeSteps(count, watch);
     size_t n = now.states.size();
     States states(ArrayRef(results).slice(1, n));
@@ -246,14 +290,13 @@ void FixedPace::cruise(Watch &watch) {
 Pace::Attempt FixedPace::attempt() {
   Val isLanding = taken >= wholeSteps;
   taken = taken + 1;
-  RungeKuttaStep step(model, op.getMethod(),
-                      makeSpan(select(isLanding, target, getTimeAfter(taken)),
-                               select(isLanding, target - now.time, dt),
-                               isLanding),
-                      /*isFixed=*/true, now.states, now.slope);
-  Val isFinite = areFinite(step.getEnd());
+  Span span = makeSpan(select(isLanding, target, getTimeAfter(taken)),
+                       select(isLanding, target - now.time, dt), isLanding);
+  std::unique_ptr<Step> step = Step::emit(
+      model, {span, now.states, now.slope, now.steps, /*isFixed=*/true});
+  Val isFinite = areFinite(step->getEnd());
   now.steps = now.steps + isFinite.to(now.steps.getType());
-  return {step, isFinite, !isFinite};
+  return {std::move(step), isFinite, !isFinite};
 }
 
 std::unique_ptr<Pace> Pace::create(Locals &locals, const Model &model,

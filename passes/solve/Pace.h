@@ -3,7 +3,7 @@
 #ifndef INGOT_PASSES_SOLVE_PACE_H
 #define INGOT_PASSES_SOLVE_PACE_H
 
-#include "passes/solve/RungeKutta.h"
+#include "passes/solve/Step.h"
 
 namespace ingot::ode {
 
@@ -23,7 +23,7 @@ struct Watch {
   /// What `isAlarmed` remembers from one step to the next. It is a local.
   Vals &memory;
   /// Whether the step needs more than to be taken. Empty if none can.
-  std::function<Val(const RungeKuttaStep &, Vals &memory)> isAlarmed;
+  std::function<Val(const Step &, Vals &memory)> isAlarmed;
 };
 
 /// Chooses steps, fixed or adaptive, from a position to a *target*, on which
@@ -51,7 +51,7 @@ public:
   virtual void cruise(Watch &watch) {}
 
   struct Attempt {
-    RungeKuttaStep step;
+    std::unique_ptr<Step> step;
     Val isAccepted;
     /// Whether it failed for good, as a value is not finite.
     Val isFatal;
@@ -65,6 +65,8 @@ protected:
       : locals(locals), e(locals.getEmitter()), model(model), op(op), now(now),
         hasStops(hasStops) {}
 
+  /// The time of a first stage, clear of any jump at `time`.
+  Val getFirstTime(Val time, Val size) const;
   /// The span of a step of `size` from the position.
   Span makeSpan(Val end, Val size, Val isLanding) const;
 

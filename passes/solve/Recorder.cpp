@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
+#include "dialects/array/Sizes.h"
 #include <limits>
 
 using namespace mlir;
@@ -183,13 +184,6 @@ static Val toPiece(Val array) {
   return cast<TensorType>(array.getType()).getRank() == 0
              ? array.getEmitter().load(array, {})
              : array;
-}
-
-/// `value`, whose type may know more or less of its shape, as a `type`.
-static Val castTo(Val value, Type type) {
-  return value.getType() == type
-             ? value
-             : value.getEmitter().make<tensor::CastOp>(type, value);
 }
 
 Val Recorder::getPiece(Value array, const Sizes &sizes, Val slot,

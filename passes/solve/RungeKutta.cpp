@@ -1,108 +1,65 @@
 //===- RungeKutta.cpp - One step of an explicit method --------------------===//
 
-#include "passes/solve/RungeKutta.h"
+#include "passes/solve/Step.h"
 
 using namespace mlir;
 
 namespace ingot::ode {
 
-Val Span::getTime(Val fraction) const {
-  return select(equal(fraction, 1), end,
-                fraction.to(start.getType()) * (end - start) + start);
+/// Those that the end of a step needs.
+static size_t countStages(const Tableau &tableau) {
+  return tableau.c.size() - (tableau.isFirstSameAsLast() ? 1 : 0);
 }
 
-Val Span::getResolution() const {
-  Val ofTime = getEpsilon(start.getType()) * greater(abs(start), abs(end)) /
-               abs(end - start);
-  return greater(ofTime.to(size.getType()), 2 * getEpsilon(size.getType()));
-}
+namespace {
+class RungeKuttaStep final : public Step {
+public:
+  RungeKuttaStep(const Model &model, const Outset &from);
 
-//===----------------------------------------------------------------------===//
-// Interpolants
-//===----------------------------------------------------------------------===//
-
-Interpolant::Interpolant(const Span &span, const States &start,
-                         const States &end, ArrayRef<States> terms)
-    : span(span), start(start), end(end), terms({subtract(end, start)}) {
-  llvm::append_range(this->terms, terms);
-}
-
-Interpolant::Interpolant(const Span &span, const States &start,
-                         const States &startSlope, const States &end,
-                         const States &endSlope)
-    : Interpolant(span, start, end, {}) {
-  States first = subtract(scaleBy(span.size, startSlope), terms[0]);
-  States second = subtract(advance(terms[0], -span.size, endSlope), first);
-  terms.append({first, second});
-}
-
-States Interpolant::evaluate(Val fraction) const {
-  Val factors[] = {fraction, 1 - fraction};
-  States sum = terms.back();
-  for (size_t m = terms.size() - 1; m > 0; --m)
-    sum = advance(terms[m - 1], factors[m % 2], sum);
-  return advance(start, fraction, sum);
-}
-
-//===----------------------------------------------------------------------===//
-// Steps
-//===----------------------------------------------------------------------===//
-
-/// `sum + scale * (weights[0] * stages[0] + ...)`, where either of `sum` and
-/// `scale` may be missing.
-static States combine(ArrayRef<States> stages, ArrayRef<double> weights,
-                      States sum = {}, Val scale = {}) {
-  Val model = stages.front().front();
-  for (auto [weight, stage] : llvm::zip(weights, stages)) {
-    if (weight == 0)
-      continue;
-    Val factor = model.getEmitter().real(model.getElementType(), weight);
-    if (!scale.isNull())
-      factor = factor * scale;
-    sum = sum.empty() ? scaleBy(factor, stage) : advance(sum, factor, stage);
+  States getError() const override {
+    return scaleBy(span.size, combine(stages, getTableau(model.getMethod()).e));
   }
-  return sum;
-}
+  Interpolant interpolate() const override;
+  /// It is of third order.
+  States sketch(double fraction) const override;
 
-static Val getStageTime(const Span &span, double fraction) {
-  Val h = span.size;
-  return fraction == 1
-             ? span.lastTime
-             : advance({span.start.to(h.getType())}, h,
-                       {h.getEmitter().real(h.getType(), fraction)})[0];
-}
-
-RungeKuttaStep::RungeKuttaStep(const Model &model, Method method,
-                               const Span &span, bool isFixed,
-                               const States &start, const States &slope)
-    : model(model), method(method), span(span), start(start), stages({slope}) {
-  const Tableau &tableau = getTableau(method);
-  size_t count = tableau.c.size() - (tableau.isFirstSameAsLast() ? 1 : 0);
-  for (size_t i = 1; i < count; ++i) {
-    States point =
-        isFixed ? combine(stages, tableau.a[i], start, span.size)
-                : advance(start, span.size, combine(stages, tableau.a[i]));
-    stages.push_back(model.getSlope(getStageTime(span, tableau.c[i]), point));
+private:
+  States emitStage(double fraction, const States &point) const {
+    return model.keep(
+        model.getSlope(span.getStageTime(fraction), model.keep(point)));
   }
+
+  /// The last is the slope at the end.
+  SmallVector<States> stages;
+};
+} // namespace
+
+RungeKuttaStep::RungeKuttaStep(const Model &model, const Outset &from)
+    : Step(model, from), stages({from.slope}) {
+  const Tableau &tableau = getTableau(model.getMethod());
+  // The products of a fixed size with the coefficients leave the loop, which
+  // saves a multiplication for each state and stage.
+  for (size_t i = 1; i < countStages(tableau); ++i)
+    stages.push_back(emitStage(
+        tableau.c[i],
+        from.isFixed
+            ? combine(stages, tableau.a[i], start, span.size)
+            : advance(start, span.size, combine(stages, tableau.a[i]))));
   // The increment is summed before it meets `start` even in a fixed step:
   // rounding at that scale once for each stage would build up over the steps.
-  end = advance(start, span.size, combine(stages, tableau.b));
-  stages.push_back(model.getSlope(span.lastTime, end));
-}
-
-States RungeKuttaStep::getError() const {
-  return scaleBy(span.size, combine(stages, getTableau(method).e));
+  end = model.keep(advance(start, span.size, combine(stages, tableau.b)));
+  endSlope = emitStage(1, end);
+  stages.push_back(endSlope);
 }
 
 Interpolant RungeKuttaStep::interpolate() const {
-  const DenseOutput *dense = getDenseOutput(method);
+  const DenseOutput *dense = getDenseOutput(model.getMethod());
   if (!dense)
     return {span, start, stages.front(), end, stages.back()};
   SmallVector<States> all = stages;
   for (auto [fraction, weights] : llvm::zip_equal(dense->c, dense->a))
     all.push_back(
-        model.getSlope(getStageTime(span, fraction),
-                       advance(start, span.size, combine(all, weights))));
+        emitStage(fraction, advance(start, span.size, combine(all, weights))));
   return {span, start, end,
           llvm::map_to_vector(dense->weights, [&](ArrayRef<double> weights) {
             return scaleBy(span.size, combine(all, weights));
@@ -116,6 +73,46 @@ States RungeKuttaStep::sketch(double fraction) const {
   return combine({stages.front(), stages.back()},
                  {fraction * rest * rest, -fraction * fraction * rest}, level,
                  span.size);
+}
+
+std::unique_ptr<Step> emitRungeKuttaStep(const Model &model,
+                                         const Outset &from) {
+  return std::make_unique<RungeKuttaStep>(model, from);
+}
+
+// Early on the slopes are stored. Once fewer sums are left to finish than there
+// are slopes, those sums are stored instead.
+States takeLeanStep(const Model &model, const Span &span, const States &start) {
+  const Tableau &tableau = getTableau(model.getMethod());
+  size_t count = countStages(tableau);
+  SmallVector<States> sums(count + 1);
+  SmallVector<States> slopes;
+  size_t folded = 0;
+  auto finish = [&](size_t row) {
+    return row == count
+               ? combine(slopes, ArrayRef(tableau.b).drop_front(folded),
+                         sums[row])
+               : combine(slopes, ArrayRef(tableau.a[row]).drop_front(folded),
+                         folded == 0 ? start : sums[row], span.size);
+  };
+  States point = start;
+  for (size_t i = 0; i < count; ++i) {
+    slopes.push_back(model.getSlope(
+        i == 0 ? span.firstTime : span.getStageTime(tableau.c[i]), point));
+    bool folds = count - i - 1 < i + 1;
+    if (!folds)
+      slopes.back() = model.keep(slopes.back());
+    point = finish(i + 1);
+    point =
+        model.keep(i + 1 == count ? advance(start, span.size, point) : point);
+    if (!folds)
+      continue;
+    for (size_t row = i + 2; row <= count; ++row)
+      sums[row] = model.keep(finish(row));
+    slopes.clear();
+    folded = i + 1;
+  }
+  return point;
 }
 
 } // namespace ingot::ode

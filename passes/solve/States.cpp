@@ -5,9 +5,12 @@
 #include "dialects/array/ArrayOps.h"
 #include "dialects/array/Elements.h"
 #include "dialects/array/Functions.h"
+#include "dialects/array/Sizes.h"
+#include "dialects/fuse/FuseOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <limits>
 
@@ -55,11 +58,30 @@ States subtract(const States &left, const States &right) {
 
 States advance(const States &y, Val h, const States &slope) {
   return combinePairs(y, slope, [&](Val start, Val rate) {
+    Emitter &e = h.getEmitter();
     if (!isa<TensorType>(start.getType()))
-      return h.getEmitter().make<math::FmaOp>(h, rate, start);
-    return array::apply(Function::Add,
-                        {array::apply(Function::Multiply, {h, rate}), start});
+      return e.make<math::FmaOp>(h, rate, start);
+    return array::castTo(
+        array::generate(e, array::getSizes(start),
+                        [&](ArrayRef<Val> index) {
+                          return Vals{e.make<math::FmaOp>(
+                              h, e.load(rate, index), e.load(start, index))};
+                        })[0],
+        start.getType());
   });
+}
+
+States combine(ArrayRef<States> stages, ArrayRef<double> weights, States sum,
+               Val scale) {
+  for (auto [weight, stage] : llvm::zip(weights, stages)) {
+    if (weight == 0)
+      continue;
+    Val factor = stage[0].getEmitter().real(stage[0].getElementType(), weight);
+    if (!scale.isNull())
+      factor = factor * scale;
+    sum = sum.empty() ? scaleBy(factor, stage) : advance(sum, factor, stage);
+  }
+  return sum;
 }
 
 States selectStates(Val condition, const States &then,
@@ -80,6 +102,18 @@ Val areFinite(const States &states) {
   for (Val product : scaleBy(zero, states))
     sum = sum.isNull() ? sumElements(product) : sumElements(product) + sum;
   return equal(sum, 0);
+}
+
+Val storeArray(Emitter &e, ArrayRef<Val> sizes, Type element,
+               function_ref<Val(ArrayRef<Val>)> body) {
+  SmallVector<Value> extents = toValues(sizes);
+  Value room = fuse::emitEmpty(
+      e, extents, array::getTensorType(getAsOpFoldResult(extents), element));
+  fuse::MapOp map =
+      fuse::emitMap(e, extents, room, {},
+                    [&](ArrayRef<Val> index) { return Vals{body(index)}; });
+  map.setStored(true);
+  return e(map.getResult(0));
 }
 
 Val sumElements(Val state) {

@@ -19,8 +19,16 @@ States scaleElements(const States &states,
 /// `y + h * slope`. It rounds alike wherever it stands, so that what a solve
 /// records does not change its path.
 States advance(const States &y, Val h, const States &slope);
+/// `sum + scale * (weights[0] * stages[0] + ...)`, where either of `sum` and
+/// `scale` may be missing. It is empty if it has no term.
+States combine(llvm::ArrayRef<States> stages, llvm::ArrayRef<double> weights,
+               States sum = {}, Val scale = {});
 States selectStates(Val condition, const States &then, const States &otherwise);
 Val areFinite(const States &states);
+
+/// Like `array::generate`, but it is computed here and once, whoever reads it.
+Val storeArray(Emitter &e, llvm::ArrayRef<Val> sizes, mlir::Type element,
+               llvm::function_ref<Val(llvm::ArrayRef<Val> index)> body);
 
 /// The sum of a state's elements, as a scalar, and how many there are.
 Val sumElements(Val state);

@@ -35,8 +35,10 @@ static Val getLargerSize(Val a, Val b) {
                {apply(Function::Where, {apply(Function::Less, sizes), b, a})});
 }
 
-StepControl::StepControl(int order, Val rtol, Val atol)
-    : order(order), rtol(rtol) {
+// The bold gains are those of Hairer's DOPRI5.
+StepControl::StepControl(int order, Val rtol, Val atol, bool isBold)
+    : order(order), gains(isBold ? std::pair(0.85, 0.2) : std::pair(0.7, 0.4)),
+      rtol(rtol) {
   // With no absolute tolerance, a state that stays at 0 would have 0 / 0.
   this->atol = maximum(atol, getTiniest(atol.getType()));
 }
@@ -98,8 +100,8 @@ StepControl::Verdict StepControl::judge(const States &start, const States &end,
   Val square = meanSquare(error, start, end);
   Val isAccepted = square <= 1;
   Val logError = 0.5 * roughly<math::Log2Op>(square);
-  Val exponent =
-      select(isAccepted, 0.4 / order * memory, 0) - 0.7 / order * logError;
+  Val exponent = select(isAccepted, gains.second / order * memory, 0) -
+                 gains.first / order * logError;
   // An error that is not finite shrinks the step as far as is allowed.
   Val factor =
       lesser(greater(Safety * roughly<math::Exp2Op>(exponent), MostShrinking),

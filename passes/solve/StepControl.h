@@ -17,7 +17,10 @@ namespace ingot::ode {
 class StepControl {
 public:
   /// The tolerances have the type of the states' elements.
-  StepControl(int order, Val rtol, Val atol);
+  /// `isBold` aims nearer the tolerance, and so takes fewer steps but rejects
+  /// more. That suits a large system, whose rejections keep no neighbour
+  /// waiting.
+  StepControl(int order, Val rtol, Val atol, bool isBold = false);
 
   /// The size of the first step from (`t`, `y`), with the sign of `span`, by
   /// the rule of Hairer, Norsett and Wanner, Solving ODEs I, section II.4.
@@ -36,13 +39,15 @@ public:
   Verdict judge(const States &start, const States &end, const States &error,
                 Val memory) const;
 
-private:
   /// The mean square of `values`, each in units of its tolerance at the larger
   /// of `start` and `end`.
   Val meanSquare(const States &values, const States &start,
                  const States &end) const;
 
+private:
   double order;
+  /// The powers, times the order, of this step's error and of the last one's.
+  std::pair<double, double> gains;
   Val rtol, atol;
 };
 

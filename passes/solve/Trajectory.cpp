@@ -16,6 +16,7 @@
 #include "passes/solve/Trajectory.h"
 
 #include "dialects/fuse/FuseOps.h"
+#include "passes/solve/Constraints.h"
 #include "passes/solve/Events.h"
 #include "passes/solve/Monitor.h"
 
@@ -33,16 +34,20 @@ constexpr int FixedPatience = 1;
 namespace {
 class Trajectory {
 public:
-  Trajectory(Locals &locals, SolveOp op, const Audience &audience);
+  Trajectory(Locals &locals, SolveOp op, const Plan &plan,
+             const Audience &audience);
 
   void start();
   void run();
   void finish();
+  bool hasFailed() const { return model.hasFailed(); }
 
 private:
+  /// The position's time, clear of any jump there.
+  Val getTimeAhead() const;
+  void restoreConstraints(const States &goal = {});
   void takeStep();
-  void acceptStep(const RungeKuttaStep &step);
-  /// Evaluates the slope at the position, clear of any jump there.
+  void acceptStep(const Step &step);
   void findSlope();
   /// Records the saves that are due by `time`.
   void saveUpTo(Val time, function_ref<States(Val time)> getStates);
@@ -67,9 +72,10 @@ private:
 };
 } // namespace
 
-Trajectory::Trajectory(Locals &locals, SolveOp op, const Audience &audience)
+Trajectory::Trajectory(Locals &locals, SolveOp op, const Plan &plan,
+                       const Audience &audience)
     : locals(locals), e(locals.getEmitter()), op(op), audience(audience),
-      model(locals, op), ending(locals),
+      model(locals, op, plan.mostSplit), ending(locals),
       t0(e(op.getT0()).to(Pace::getClockType(op))),
       t1(e(op.getT1()).to(t0.getType())),
       direction(select(t1 < t0, -1, e.real(t0.getType(), 1))),
@@ -83,11 +89,20 @@ Trajectory::Trajectory(Locals &locals, SolveOp op, const Audience &audience)
     saves.emplace(locals, op, clause.getTimes(), direction, /*visitsAll=*/true);
 }
 
+Val Trajectory::getTimeAhead() const {
+  return events.hasStops() ? nudge(now.time, model.getReal(), direction)
+                           : now.time;
+}
+
+void Trajectory::restoreConstraints(const States &goal) {
+  if (model.hasAlgebraic())
+    ending.endIf(
+        !meetConstraints(locals, model, op, getTimeAhead(), now.states, goal),
+        Status::Inconsistent);
+}
+
 void Trajectory::findSlope() {
-  now.slope = model.getSlope(events.hasStops()
-                                 ? nudge(now.time, model.getReal(), direction)
-                                 : now.time,
-                             now.states);
+  now.slope = model.keep(model.getSlope(getTimeAhead(), now.states));
   ending.endIf(!areFinite(join(now.states, now.slope)), Status::NotFinite);
 }
 
@@ -134,16 +149,20 @@ void Trajectory::start() {
   ending.endIf(!areFinite(join({t0.to(model.getReal())}, now.states)) |
                    notEqual(t1, t1),
                Status::NotFinite);
+  restoreConstraints();
   if (saves)
     saveUpTo(events.hasStops() ? events.allowForRounding(t0) : t0,
              [&](Val) { return now.states; });
-  events.start();
+  events.fireAtStart();
+  if (events.hasStops())
+    restoreConstraints();
+  events.startWatching();
   findSlope();
   locals.add({&now.slope});
   pace->start(events.findTarget(t1));
 }
 
-void Trajectory::acceptStep(const RungeKuttaStep &step) {
+void Trajectory::acceptStep(const Step &step) {
   const Span &span = step.getSpan();
   Val fraction = e.real(model.getReal(), 1);
   States states = step.getEnd();
@@ -166,7 +185,16 @@ void Trajectory::acceptStep(const RungeKuttaStep &step) {
 
   Val isAtStop =
       events.hasStops() ? equal(now.time, pace->getTarget()) : e.boolean(false);
+  // Removing the interpolant's own miss could take a level back across its
+  // root.
+  States miss;
+  if (model.hasAlgebraic())
+    miss = model.keep(model.getSlope(
+        select(isAtStop, span.lastTime, now.time.to(model.getReal())),
+        now.states));
   Val isChanged = events.fire(span, fraction, finding);
+  if (model.hasAlgebraic())
+    locals.ifThen(isChanged | isAtStop, [&] { restoreConstraints(miss); });
   locals.ifThen((isChanged | isAtStop) & ending.isRunning(), [&] {
     findSlope();
     events.resume(span, fraction, finding);
@@ -184,9 +212,15 @@ void Trajectory::takeStep() {
 
   Pace::Attempt attempt = pace->attempt();
   ending.endIf(attempt.isFatal, Status::NotFinite);
-  const RungeKuttaStep &step = attempt.step;
+  const Step &step = *attempt.step;
   if (saves || events.hasStops() || events.watchesStates()) {
     locals.ifThen(attempt.isAccepted, [&] { acceptStep(step); });
+  } else if (!model.isScalar()) {
+    locals.ifThen(attempt.isAccepted, [&] {
+      now.time = step.getSpan().end;
+      now.states = step.getEnd();
+      now.slope = step.getEndSlope();
+    });
   } else {
     now.time = select(attempt.isAccepted, step.getSpan().end, now.time);
     now.states = selectStates(attempt.isAccepted, step.getEnd(), now.states);
@@ -262,12 +296,14 @@ void Trajectory::finish() {
     old.replaceAllUsesWith(result);
 }
 
-void emitTrajectory(Locals &locals, SolveOp op, const Audience &audience) {
+LogicalResult emitTrajectory(Locals &locals, SolveOp op, const Plan &plan,
+                             const Audience &audience) {
   Locals::Scope scope(locals, {});
-  Trajectory trajectory(locals, op, audience);
+  Trajectory trajectory(locals, op, plan, audience);
   trajectory.start();
   trajectory.run();
   trajectory.finish();
+  return failure(trajectory.hasFailed());
 }
 
 } // namespace ingot::ode

@@ -4,6 +4,7 @@
 #define INGOT_PASSES_SOLVE_TRAJECTORY_H
 
 #include "dialects/ode/OdeOps.h"
+#include "passes/solve/Plan.h"
 #include "passes/support/Locals.h"
 
 namespace ingot::ode {
@@ -20,7 +21,8 @@ struct Audience {
 
 /// Emits the loop of `op`, which is left in place, and has the users of its
 /// results, but for the recorded arrays, use the loop's.
-void emitTrajectory(Locals &locals, SolveOp op, const Audience &audience);
+mlir::LogicalResult emitTrajectory(Locals &locals, SolveOp op, const Plan &plan,
+                                   const Audience &audience);
 
 } // namespace ingot::ode
 

@@ -5,6 +5,7 @@
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -80,6 +81,7 @@ void ingot::hoistInvariants(Operation *map) {
   body.walk([&](Operation *op) {
     // The host cannot read a device's array, even at an index that it knows.
     if (op->getNumRegions() == 0 && op->getNumResults() != 0 && isPure(op) &&
+        !isa<gpu::ShuffleOp>(op) &&
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
         llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) &&
         llvm::all_of(op->getOperands(), isOutside))

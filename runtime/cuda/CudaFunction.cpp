@@ -10,7 +10,7 @@ public:
   CudaFunction(const DeviceCode &code, Context context, StreamHandle ownStream)
       : driver(Driver::get()), context(context), ownStream(ownStream),
         name(code.name), sharedBytes(static_cast<int>(code.sharedBytes)),
-        isElastic(code.isElastic) {}
+        isElastic(code.isElastic), isCooperative(code.isCooperative) {}
   ~CudaFunction() override;
 
   void load(const std::string &image, const Gpu &gpu);
@@ -25,7 +25,7 @@ private:
   StreamHandle ownStream;
   std::string name;
   int sharedBytes;
-  bool isElastic;
+  bool isElastic, isCooperative;
   int64_t multiprocessors = 0;
   Module module = nullptr;
   Function function = nullptr;
@@ -93,7 +93,7 @@ void CudaFunction::load(const std::string &image, const Gpu &gpu) {
 /// Blocks that all take as long run in waves, and a last one that is part empty
 /// takes nearly the time of a full one.
 int64_t CudaFunction::fitGrid(const Launch &launch) const {
-  if (!isElastic || launch.gridSize <= multiprocessors)
+  if (!(isElastic || isCooperative) || launch.gridSize <= multiprocessors)
     return launch.gridSize;
   int each = 0;
   driver.check(driver.countResidentBlocks(&each, function,
@@ -101,6 +101,8 @@ int64_t CudaFunction::fitGrid(const Launch &launch) const {
                                           sharedBytes),
                "size the grid of '", name, "'");
   int64_t wave = std::max(each, 1) * multiprocessors;
+  if (isCooperative)
+    return std::min(launch.gridSize, wave);
   return launch.gridSize > wave ? launch.gridSize / wave * wave
                                 : launch.gridSize;
 }
@@ -114,11 +116,16 @@ void CudaFunction::launch(const Launch &launch) {
     parameters[i] = const_cast<uint64_t *>(&launch.words[i]);
 
   ContextScope scope(driver, context);
-  driver.check(driver.launchKernel(
-                   function, static_cast<unsigned>(fitGrid(launch)), 1, 1,
-                   static_cast<unsigned>(launch.blockSize), 1, 1, sharedBytes,
-                   launch.stream ? launch.stream : ownStream, parameters.data(),
-                   nullptr),
+  auto blocks = static_cast<unsigned>(fitGrid(launch));
+  auto threads = static_cast<unsigned>(launch.blockSize);
+  StreamHandle stream = launch.stream ? launch.stream : ownStream;
+  driver.check(isCooperative
+                   ? driver.launchCooperativeKernel(function, blocks, 1, 1,
+                                                    threads, 1, 1, sharedBytes,
+                                                    stream, parameters.data())
+                   : driver.launchKernel(function, blocks, 1, 1, threads, 1, 1,
+                                         sharedBytes, stream, parameters.data(),
+                                         nullptr),
                "launch '", name, "'");
 }
 

@@ -125,7 +125,10 @@ using StreamHandle = void *;
   X(countResidentBlocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *,   \
     Function, int, size_t)                                                     \
   X(launchKernel, cuLaunchKernel, Function, unsigned, unsigned, unsigned,      \
-    unsigned, unsigned, unsigned, unsigned, StreamHandle, void **, void **)
+    unsigned, unsigned, unsigned, unsigned, StreamHandle, void **, void **)    \
+  X(launchCooperativeKernel, cuLaunchCooperativeKernel, Function, unsigned,    \
+    unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle,  \
+    void **)
 
 struct Driver {
 #define INGOT_DECLARE(member, symbol, ...) Result (*member)(__VA_ARGS__);

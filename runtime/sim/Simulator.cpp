@@ -321,6 +321,9 @@ void simulate(const DeviceCode &code, const Launch &launch, uint64_t seed) {
   if (code.isElastic)
     fitted.gridSize =
         std::uniform_int_distribution<int64_t>(1, launch.gridSize)(random);
+  // One block is resident at a time.
+  if (code.isCooperative)
+    fitted.gridSize = 1;
   Simulator(code, fitted, seed).run();
 }
 

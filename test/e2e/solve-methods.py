@@ -17,6 +17,9 @@ for method, order, coarse in [
     ("dp5", 5, 1 / 16),
     ("vern7", 7, 1 / 4),
     ("vern9", 9, 1 / 2),
+    ("rosenbrock23", 2, 1 / 64),
+    ("rodas4", 4, 1 / 32),
+    ("rodas5p", 5, 1 / 16),
 ]:
     call = f'solve(m(), 0, ends, method = "{method}"'
     expressions = [f"{call}, adaptive = false, dt = dt).final.y"]
@@ -38,6 +41,9 @@ for method, order, coarse in [
     ("dp5", 4, 1 / 32),
     ("vern7", 6, 1 / 4),
     ("vern9", 9, 1 / 3),
+    ("rosenbrock23", 2, 1 / 64),
+    ("rodas4", 3, 1 / 32),
+    ("rodas5p", 4, 1 / 32),
 ]:
     starts = np.linspace(0, 6, 49)[:, None]
     dt = np.array([coarse, coarse / 2])

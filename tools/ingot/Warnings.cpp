@@ -12,16 +12,20 @@ struct Cause {
   const char *advice;
 };
 
-constexpr std::array<Cause, 3> Causes = {{
+constexpr std::array<Cause, 4> Causes = {{
     {&ingot_tally::out_of_steps,
      "ran out of steps (status 2): raise max_steps, or loosen rtol and atol; "
-     "the model may be stiff, or its events may chatter"},
+     "if the model is stiff, use method = \"rodas5p\"; its events may also "
+     "chatter"},
     {&ingot_tally::step_too_small,
      "needed too small a step (status 3): look for a singularity or for events "
      "that pile up, loosen rtol and atol, or solve in f64"},
     {&ingot_tally::not_finite,
      "became NaN or infinite (status 4): check the inputs and the model's "
      "domain, or lower dt"},
+    {&ingot_tally::inconsistent,
+     "could not meet the algebraic equations (status 5): start nearer a "
+     "solution, and check that they determine the states with no derivative"},
 }};
 
 } // namespace

@@ -99,11 +99,12 @@ typedef struct ingot_tally {
   uint64_t work_done;
   uint64_t work_begun;
   uint64_t trajectories;
-  /* The trajectories that ended with status 2, 3 and 4. */
+  /* The trajectories that ended with status 2, 3, 4 and 5. */
   uint64_t out_of_steps;
   uint64_t step_too_small;
   uint64_t not_finite;
-  uint64_t reserved[10];
+  uint64_t inconsistent;
+  uint64_t reserved[9];
 } ingot_tally;
 
 /* Waits for no kernel, so any thread may watch a call with it. While a kernel

@@ -1,0 +1,64 @@
+//===- BlockKernel.cpp - A map whose points are blocks --------------------===//
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "passes/schedule/Outline.h"
+#include "passes/schedule/Variants.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot;
+
+namespace {
+class BlockKernel final : public Variant {
+public:
+  using Variant::Variant;
+
+  Summary summarize() const override {
+    return {isCooperative() ? "device" : "team", "any layout", 1};
+  }
+  Val emitGuard() override { return e.boolean(true); }
+  Steps emitLaunches(StringRef symbol) override;
+
+private:
+  bool isCooperative() const {
+    return fuse::MapOp(map.op).getCrowd() == fuse::Crowd::Device;
+  }
+};
+} // namespace
+
+Variant::Steps BlockKernel::emitLaunches(StringRef symbol) {
+  auto threads =
+      static_cast<int32_t>(fuse::MapOp(map.op).getThreads().value_or(1));
+  Operation *module = emitLaunch(e, symbol, map.pointCount, threads, [&] {
+    e.inlineBlock(map.getBody(), getBlock(e).get());
+    for (auto seat :
+         llvm::make_early_inc_range(e.getBlock()->getOps<fuse::SeatOp>())) {
+      OpBuilder::InsertionGuard guard(e);
+      e.setInsertionPoint(seat);
+      seat->replaceAllUsesWith(
+          toValues({getThread(e), e.make<gpu::GridDimOp>(gpu::Dimension::x)}));
+      seat.erase();
+    }
+  });
+  // What no other pointer reaches is taken not to change at a barrier.
+  module->walk([](Operation *op) {
+    auto written =
+        TypeSwitch<Operation *, Value>(op)
+            .Case<memref::StoreOp, memref::AtomicRMWOp>(
+                [](auto write) { return write.getMemref(); })
+            .Case([](fuse::MeetOp meet) { return meet.getCounters(); })
+            .Default(Value());
+    auto function = op->getParentOfType<gpu::GPUFuncOp>();
+    if (auto buffer = dyn_cast_if_present<BlockArgument>(written);
+        buffer && buffer.getArgNumber() < function.getNumArguments())
+      function.removeArgAttr(buffer.getArgNumber(),
+                             LLVM::LLVMDialect::getNoAliasAttrName());
+  });
+  if (isCooperative())
+    module->setAttr(CooperativeAttr, e.getUnitAttr());
+  return {module};
+}
+
+std::unique_ptr<Variant> ingot::makeBlockKernel(const Job &job) {
+  return std::make_unique<BlockKernel>(job);
+}
