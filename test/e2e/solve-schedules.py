@@ -141,7 +141,8 @@ for model, matrix, inputs in [
 # Fixed steps of two fields with two axes each.
 GRAY_SCOTT = """
 fn lap(a) {
-  return roll(a, 1, 0) + roll(a, -1, 0) + roll(a, 1, 1) + roll(a, -1, 1) - 4 * a
+  let across = roll(a, 1, axis = 1) + roll(a, -1, axis = 1)
+  return roll(a, 1, axis = 0) + roll(a, -1, axis = 0) + across - 4 * a
 }
 ode spots {
   state u[M, N], v[M, N]
