@@ -90,6 +90,9 @@ struct Product {
   int64_t elementBytes;
   int64_t batches, rows, columns, terms;
   Matrix left, right, result;
+  /// Whether the factors lose nothing that matters as TF32. Only a GPU that is
+  /// much faster for it takes such a product.
+  int64_t isTf32 = 0;
 };
 
 extern "C" {

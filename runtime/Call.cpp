@@ -235,7 +235,8 @@ void Call::launch(int32_t index, int64_t gridSize, int64_t blockSize,
 }
 
 bool Call::canMultiply(const Product &product) const {
-  return isForGpu() && cuda::canMultiply(product);
+  return isForGpu() && (product.isTf32 == 0 || hasFastTf32()) &&
+         cuda::canMultiply(product);
 }
 
 void Call::multiply(const Product &product) {

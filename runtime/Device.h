@@ -137,6 +137,8 @@ public:
 
   /// Whether a launch may pass `MaxLargeGpuWords`.
   virtual bool hasLargeParameters() const { return true; }
+  /// Whether products of TF32 are over five times as fast as those of `f32`.
+  virtual bool hasFastTf32() const { return false; }
 
   /// Enqueues a product that `cuda::canMultiply` accepted. For a GPU only.
   virtual void multiply(const Product &product, void *workspace, Stream stream);

@@ -62,6 +62,7 @@ private:
   void *getFaults(std::span<const FaultMessage> messages) override;
   void *getTally() override;
   void reserve(int64_t entries, int64_t entryBytes, bool isBound) override;
+  bool hasFastTf32() const override { return device.hasFastTf32(); }
   bool isForGpu() const override {
     return device.getKind() == DeviceKind::Cuda;
   }

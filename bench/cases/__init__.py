@@ -12,6 +12,7 @@ from . import (
     ensembles,
     first_call,
     first_solve,
+    models,
     patterns,
     products,
     sparse,
@@ -27,6 +28,7 @@ DEFAULT_CASES: dict[str, Case] = (
     | sparse.CASES
     | products.CASES
     | ensembles.CASES
+    | models.CASES
     | first_solve.CASES
 )
 CASES: dict[str, Case] = DEFAULT_CASES | awkward.CASES | patterns.CASES

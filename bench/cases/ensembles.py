@@ -210,6 +210,22 @@ def lorenz_saved(bench: Bench) -> Result:
     return Result(taken["Ingot"], rate, [Peer("a fill", taken["fill"])])
 
 
+def lorenz_billion(bench: Bench) -> Result:
+    """The mean, the spread and a histogram of results that are never stored."""
+    average, spread = (torch.zeros((), device="cuda") for _ in range(2))
+    counts = torch.zeros(64, dtype=torch.int64, device="cuda")
+    kernel = bench.ingot.kernel(SOURCE, "statistics")
+    call = Call(bench.ingot, kernel, 10**9, average, spread, counts)
+    ms = time_together({"Ingot": call})["Ingot"]
+    nodes, weights = np.polynomial.legendre.leggauss(64)
+    z = solve_with_scipy(10.5 * (nodes + 1), 1.0)[2]
+    exact = torch.tensor(weights @ z / 2, dtype=torch.float32)
+    require_close("the mean", average.cpu(), exact, 1e-4, 0)
+    if int(counts.sum()) != 10**9:
+        raise AssertionError(f"the histogram counts {int(counts.sum())}")
+    return Result(ms, "", [])
+
+
 ORBITS = partial(Problem, "Kepler", "float64", 100.0, 0.01)
 CASES: dict[str, Case] = {
     name: partial(lorenz, Problem("Lorenz", real, t1, tol=tol), error_limit, target)
@@ -222,6 +238,7 @@ CASES: dict[str, Case] = {
     ]
 }
 CASES["lorenz_saved_f32"] = lorenz_saved
+CASES["lorenz_billion_f32"] = lorenz_billion
 CASES["kepler_fixed_f64"] = partial(kepler, ORBITS(), {"plain": 1.25})
 CASES["kepler_fast_math"] = partial(
     kepler, ORBITS(flags=FAST_MATH), {"tuned": 1 / 1.25}

@@ -90,7 +90,7 @@ def Array_ExtentOp : Array_Op<"extent", [Pure]> {
 }
 
 def Array_SizedOp : Array_Op<"sized", [Pure, AllTypesMatch<["source", "result"]>]> {
-  let summary = "States the sizes of a result of an `scf.if`, from before it";
+  let summary = "States the sizes of an argument, or of a result of an `scf.if`";
   let description = [{
     Each branch may have names of its own for them. Where the branches differ, a
     size is an `arith.select` on the condition.

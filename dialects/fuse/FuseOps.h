@@ -61,6 +61,10 @@ inline constexpr llvm::StringLiteral RefillAttr = "ingot.refill";
 /// one after bufferization.
 inline constexpr llvm::StringLiteral ParallelAttr = "ingot.parallel";
 
+/// On a reduction: it may be out by 1e-5 of the size of its terms. On a map in
+/// lockstep: so may those in its `while` loops.
+inline constexpr llvm::StringLiteral TolerantAttr = "ingot.tolerant";
+
 /// On a kernel: for `ingot explain`, the rewrites that avoided a product.
 inline constexpr llvm::StringLiteral RewritesAttr = "ingot.rewrites";
 

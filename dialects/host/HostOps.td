@@ -175,11 +175,11 @@ def Host_MessageOp : Host_Op<"message", [MemoryEffects<[MemWrite]>]> {
 }
 
 // Its operands are the bytes of an element; the batches, rows, columns and
-// terms; and the address and the three strides of each of the left, the right
-// and the result.
+// terms; the address and the three strides of each of the left, the right and
+// the result; and whether TF32 will do.
 class Host_ProductOp<string mnemonic>
     : Host_Op<mnemonic, [MemoryEffects<[MemWrite]>,
-        PredOpTrait<"has 17 operands", CPred<"$_op.getNumOperands() == 17">>]> {
+        PredOpTrait<"has 18 operands", CPred<"$_op.getNumOperands() == 18">>]> {
   let arguments = (ins Variadic<Index>:$fields);
   let assemblyFormat = "$fields attr-dict";
 }

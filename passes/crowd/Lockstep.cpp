@@ -419,6 +419,9 @@ void Lockstep::emitLoop(scf::ForOp loop, Mask mask) {
 }
 
 void Lockstep::emitLoop(scf::WhileOp loop, Mask mask) {
+  if (Attribute mark = root->getAttr(fuse::TolerantAttr))
+    loop.walk(
+        [&](fuse::ReduceOp sum) { sum->setAttr(fuse::TolerantAttr, mark); });
   SmallVector<Value> carried = llvm::map_to_vector(
       loop.getBeforeArguments(), [&](Value value) { return cells.at(value); });
   // A point that leaves the loop clears its own place in the mask.

@@ -113,8 +113,12 @@ void Assigner::assignBranch(scf::IfOp branch) {
         &branch.thenYield()->getOpOperand(result.getResultNumber()),
         &branch.elseYield()->getOpOperand(result.getResultNumber())};
     Value source = findOuterSource(*yields[0]);
-    if (!source)
-      source = findOuterSource(*yields[1]);
+    // What a loop carries has to end in its own storage anyway.
+    if (Value other = findOuterSource(*yields[1]);
+        !source ||
+        (other && isa<BlockArgument>(other) && !isa<BlockArgument>(source) &&
+         isa<LoopLikeOpInterface>(other.getParentBlock()->getParentOp())))
+      source = other;
     e.setInsertionPoint(branch);
     e.setLoc(branch.getLoc());
     SmallVector<Value> sizes = getSizes(result);

@@ -92,6 +92,7 @@ struct MapModel : BufferizableOpInterface::ExternalModel<MapModel, MapOp> {
                                     ValueRange(), ValueRange());
     bufferized.setApartAttr(map.getApartAttr());
     bufferized.setAboutAttr(map.getAboutAttr());
+    bufferized->setDiscardableAttrs(map->getDiscardableAttrDictionary());
     bufferized.setCrowdAttr(map.getCrowdAttr());
     fuse::YieldOp yield = map.getYield();
     rewriter.mergeBlocks(map.getBody(), bufferized.getBody(),

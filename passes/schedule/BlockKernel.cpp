@@ -1,12 +1,17 @@
 //===- BlockKernel.cpp - A map whose points are blocks --------------------===//
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/Variants.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot;
+
+/// On a large GPU, each of this many blocks has a multiprocessor to itself.
+constexpr int64_t MostLoneBlocks = 128;
 
 namespace {
 class BlockKernel final : public Variant {
@@ -54,8 +59,17 @@ Variant::Steps BlockKernel::emitLaunches(StringRef symbol) {
       function.removeArgAttr(buffer.getArgNumber(),
                              LLVM::LLVMDialect::getNoAliasAttrName());
   });
-  if (isCooperative())
-    module->setAttr(CooperativeAttr, e.getUnitAttr());
+  if (!isCooperative())
+    return {module};
+  module->setAttr(CooperativeAttr, e.getUnitAttr());
+  // The back end would give one block all the registers, for addresses that it
+  // hoists out of the time loop, and too few reads would be under way.
+  if (getConstantIntValue(map.pointCount.get()).value_or(INT64_MAX) >
+      MostLoneBlocks)
+    module->walk([&](gpu::GPUFuncOp function) {
+      function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                        e.getI32IntegerAttr(2));
+    });
   return {module};
 }
 

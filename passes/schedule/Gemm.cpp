@@ -206,6 +206,24 @@ Operation *TiledGemm::launch(StringRef symbol) {
   });
 }
 
+/// Those of an `rt::Product`.
+static SmallVector<Value> listFields(Emitter &e, const Gemm &gemm) {
+  Val bytes =
+      e.index(gemm.result.buffer.getElementType().getIntOrFloatBitWidth() / 8);
+  Vals fields{bytes, gemm.batches, gemm.rows, gemm.columns, gemm.terms};
+  for (const Matrix &matrix : {gemm.left, gemm.right, gemm.result})
+    fields.append(
+        {e.make<memref::ExtractAlignedPointerAsIndexOp>(matrix.buffer) +
+             matrix.start * bytes,
+         matrix.batchStride, matrix.rowStride, matrix.columnStride});
+  fields.push_back(e.index(gemm.isTf32 ? 1 : 0));
+  return toValues(fields);
+}
+
+Val Gemm::emitIsTaken(Emitter &e) const {
+  return e.make<host::CanMultiplyOp>(e.getI1Type(), listFields(e, *this));
+}
+
 Variant::Steps Gemm::emit(Emitter &e, Machine machine,
                           const Twine &symbol) const {
   Variant::Steps steps;
@@ -217,17 +235,15 @@ Variant::Steps Gemm::emit(Emitter &e, Machine machine,
     launch();
     return steps;
   }
-  Val bytes = e.index(element.getIntOrFloatBitWidth() / 8);
-  Vals fields{bytes, batches, rows, columns, terms};
-  for (const Matrix &matrix : {left, right, result})
-    fields.append(
-        {e.make<memref::ExtractAlignedPointerAsIndexOp>(matrix.buffer) +
-             matrix.start * bytes,
-         matrix.batchStride, matrix.rowStride, matrix.columnStride});
-  Val isTaken = e.make<host::CanMultiplyOp>(e.getI1Type(), toValues(fields));
-  e.ifThen(isTaken, [&] {
-    steps.push_back(host::MultiplyOp::create(e, toValues(fields)));
-  });
+  auto call = [&] {
+    steps.push_back(host::MultiplyOp::create(e, listFields(e, *this)));
+  };
+  if (isTf32) {
+    call();
+    return steps;
+  }
+  Val isTaken = emitIsTaken(e);
+  e.ifThen(isTaken, call);
   e.ifThen(!isTaken, launch);
   return steps;
 }

@@ -25,8 +25,13 @@ struct Gemm {
   Variant::Steps emit(Emitter &e, Machine machine,
                       const llvm::Twine &symbol) const;
 
+  /// Emits whether the library takes it.
+  Val emitIsTaken(Emitter &e) const;
+
   Val batches, rows, columns, terms;
   Matrix left, right, result;
+  /// As in `rt::Product`. It needs `emitIsTaken` to hold.
+  bool isTf32 = false;
 };
 
 } // namespace ingot

@@ -5,7 +5,14 @@
 // which for large matrices costs far more than fusion saves. So this variant
 // takes the map apart again. It stores each factor that is not already a matrix
 // in memory, multiplies the matrices, and then runs the rest of the map on the
-// result, unless all that the rest does is store it.
+// result. If the rest stores the result, the product goes straight there.
+//
+// A *split* product is for tensor cores, whose TF32 has 11 bits. Each factor is
+// stored as a high and a low part, and there are three times the terms:
+//
+//   a b = [a.low, a.high, a.high] . [b.high, b.low, b.high]
+//
+// The cores truncate their sums, which leaves about ten times the error of f32.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +21,7 @@
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/RowPlan.h"
 
+#include "dialects/array/Elements.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -25,6 +33,9 @@ constexpr int64_t FewestTerms = 16;
 constexpr int64_t ShortestSide = 4;
 constexpr double SmallestMatrixWork = 0x1p15;
 constexpr double SmallestWork = 0x1p21;
+/// A split product with a shorter side spends more on splitting than it saves.
+constexpr int64_t ShortestSplitSide = 256;
+constexpr int64_t SplitParts = 3;
 constexpr int32_t BlockSize = 256;
 constexpr int64_t MatrixAlignment = 256;
 
@@ -43,14 +54,19 @@ struct Operand {
 
 struct Product {
   Operand left, right, result;
+  /// The map's store of the result as it is, which the product may make itself.
+  Operation *store = nullptr;
 };
 
 class ProductKernel final : public Variant {
 public:
-  ProductKernel(const Job &job, SmallVector<Product, 1> found)
-      : Variant(job), products(std::move(found)) {}
+  ProductKernel(const Job &job, SmallVector<Product, 1> found, bool isSplit)
+      : Variant(job), products(std::move(found)), isSplit(isSplit) {}
 
   Summary summarize() const override {
+    if (isSplit)
+      return {"tensor_product",
+              "the matrices are large, and the GPU has fast TF32", 1};
     return {"product", "the matrices are large", 1};
   }
   Val emitGuard() override;
@@ -68,10 +84,12 @@ private:
   /// position.
   Operation *launchPoints(const Twine &symbol, ArrayRef<size_t> axes,
                           function_ref<void(Widener &, Val)> body);
-  Operation *pack(const Operand &factor, const Twine &symbol);
+  void splitFactors(Product &product);
+  Operation *pack(const Operand &factor, bool isLeft, const Twine &symbol);
   Operation *finish(const Twine &symbol);
 
   SmallVector<Product, 1> products;
+  bool isSplit;
 };
 
 } // namespace
@@ -133,22 +151,40 @@ static std::optional<Product> matchProduct(const FlatMap &map,
                  describe(reduce.getResult(0), ofA | ofB, row, column)};
 }
 
-std::unique_ptr<Variant> ingot::makeProductKernel(const Job &job) {
+/// It may be made ahead of the rest if that does not touch its array.
+static Operation *findPlainStore(const FlatMap &map, Value result) {
+  for (auto store : map.getBody().getOps<memref::StoreOp>())
+    if (store.getValue() == result &&
+        llvm::none_of(store.getMemRef().getUsers(), [&](Operation *user) {
+          return user != store && map.op->isAncestor(user);
+        }))
+      return store;
+  return nullptr;
+}
+
+std::unique_ptr<Variant> ingot::makeProductKernel(const Job &job,
+                                                  bool isSplit) {
   RowPlan plan(job.map);
   SmallVector<Product, 1> products;
   for (auto reduce : job.map.getBody().getOps<ReduceOp>()) {
     std::optional<Product> product = matchProduct(job.map, reduce);
     if (!product || plan.levels.size() != 2)
       return nullptr;
+    if (isSplit &&
+        !(job.machine.hasThreads && reduce->hasAttr(fuse::TolerantAttr) &&
+          reduce.getType(0).isF32() && product->result.axes.size() == 2))
+      return nullptr;
+    if (isSplit)
+      product->left.access = product->right.access = nullptr;
     products.push_back(*product);
   }
   if (products.empty())
     return nullptr;
-  if (products.size() == 1 && plan.pointOps.size() == 1)
-    if (auto store = dyn_cast<memref::StoreOp>(plan.pointOps.front());
-        store && store.getValue() == products.front().result.value)
-      products.front().result.access = job.map.find(store);
-  return std::make_unique<ProductKernel>(job, std::move(products));
+  for (Product &product : products) {
+    product.store = findPlainStore(job.map, product.result.value);
+    product.result.access = job.map.find(product.store);
+  }
+  return std::make_unique<ProductKernel>(job, std::move(products), isSplit);
 }
 
 //===----------------------------------------------------------------------===//
@@ -165,6 +201,19 @@ Val ProductKernel::emitGuard() {
     Val columns = map.extents[product.right.axes.back()];
     Val rows = map.extents[product.left.axes.end()[-2]];
     Val work = (rows * columns * batches).to(f64) * terms.to(f64);
+    if (isSplit) {
+      Val size = e.index(ShortestSplitSide);
+      Matrix square{e(map.bufferSizes.front().first), e.index(0), e.index(0),
+                    size, e.index(1)};
+      square.buffer = e.make<host::FlattenOp>(
+          MemRefType::get({ShapedType::kDynamic}, e.getF32Type()),
+          square.buffer, square.start, square.start);
+      hasTerms = (minimum(minimum(rows, columns), terms) >= size) &
+                 Gemm{e.index(1), size,   size,   size,
+                      square,     square, square, /*isTf32=*/true}
+                     .emitIsTaken(e) &
+                 hasTerms;
+    }
     // Batches that share the right factor are just more rows.
     if (product.right.axes.size() == 2)
       rows = rows * batches;
@@ -205,11 +254,15 @@ void ProductKernel::place(ArrayRef<Operand *> operands) {
   auto getBytes = [](const Operand *operand) -> int64_t {
     return operand->value.getType().getIntOrFloatBitWidth() / 8;
   };
+  auto countParts = [&](const Operand *operand) {
+    return isSplit && !operand->value.getDefiningOp<ReduceOp>() ? SplitParts
+                                                                : 1;
+  };
   Vals starts{e.index(0)};
   for (Operand *operand : operands) {
     describeDirect(*operand);
-    Val bytes =
-        multiplyAll(e, map.getExtents(operand->axes)) * getBytes(operand);
+    Val bytes = multiplyAll(e, map.getExtents(operand->axes)) *
+                getBytes(operand) * countParts(operand);
     starts.push_back(starts.back() +
                      select(operand->isDirect, 0,
                             ceilDiv(bytes, MatrixAlignment) * MatrixAlignment));
@@ -225,7 +278,8 @@ void ProductKernel::place(ArrayRef<Operand *> operands) {
     Val size = map.extents[operand->axes.end()[-2]] * columns;
     Matrix packed{e.make<host::FlattenOp>(flat(operand->value.getType()),
                                           memory, start / getBytes(operand),
-                                          size * countBatches(*operand)),
+                                          size * countBatches(*operand) *
+                                              countParts(operand)),
                   e.index(0), operand->axes.size() == 2 ? e.index(0) : size,
                   columns, e.index(1)};
     Matrix &matrix = operand->matrix;
@@ -240,6 +294,13 @@ void ProductKernel::place(ArrayRef<Operand *> operands) {
   }
 }
 
+/// The cores want the terms of both factors to be adjacent.
+void ProductKernel::splitFactors(Product &product) {
+  Val terms = map.extents[product.left.axes.back()] * SplitParts;
+  product.left.matrix.rowStride = product.right.matrix.columnStride = terms;
+  product.right.matrix.rowStride = e.index(1);
+}
+
 Gemm ProductKernel::getGemm(const Product &product) const {
   Gemm gemm{countBatches(product.result),
             map.extents[product.left.axes.end()[-2]],
@@ -248,6 +309,11 @@ Gemm ProductKernel::getGemm(const Product &product) const {
             product.left.matrix,
             product.right.matrix,
             product.result.matrix};
+  if (isSplit) {
+    gemm.terms = gemm.terms * SplitParts;
+    gemm.isTf32 = true;
+    return gemm;
+  }
   Val areMoreRows = equal(gemm.right.batchStride, 0);
   for (const Matrix &matrix : {gemm.left, gemm.result})
     areMoreRows = equal(matrix.batchStride, matrix.rowStride * gemm.rows) &
@@ -284,7 +350,16 @@ ProductKernel::launchPoints(const Twine &symbol, ArrayRef<size_t> axes,
       });
 }
 
-Operation *ProductKernel::pack(const Operand &factor, const Twine &symbol) {
+/// `value` rounded to 11 bits, and the rest.
+static std::pair<Val, Val> splitForTf32(Val value) {
+  constexpr int Unit = 1 << 13;
+  Val bits = value.bitcast(value.getEmitter().getI32Type());
+  Val high = ((bits + Unit / 2) & -Unit).bitcast(value.getType());
+  return {high, value - high};
+}
+
+Operation *ProductKernel::pack(const Operand &factor, bool isLeft,
+                               const Twine &symbol) {
   SetVector<Value> inputs;
   inputs.insert(factor.value);
   fuse::addDependencies(map.op, inputs);
@@ -302,16 +377,28 @@ Operation *ProductKernel::pack(const Operand &factor, const Twine &symbol) {
     if (isNeeded(*check))
       inputs.insert_range(check.getOperands());
   fuse::addDependencies(map.op, inputs);
-  return launchPoints(symbol, factor.axes, [&](Widener &widener, Val position) {
+  SmallVector<size_t> axes = factor.axes;
+  if (isSplit && !isLeft)
+    std::swap(axes[0], axes[1]);
+  return launchPoints(symbol, axes, [&](Widener &widener, Val position) {
     for (Operation &op : map.getBody())
       if (!isa<fuse::CheckOp>(op) && isNeeded(op))
         widener.emit(op);
     for (Operation &op : *terms)
       if (isNeeded(op))
         widener.emit(op);
-    memref::StoreOp::create(e,
-                            widener.getWide(ValueRange(factor.value))[0].get(),
-                            factor.matrix.buffer.get(), position.get());
+    Vals parts = widener.getWide(ValueRange(factor.value));
+    Val length = e(map.extents[axes.back()]);
+    if (isSplit) {
+      auto [high, low] = splitForTf32(parts[0]);
+      parts = isLeft ? Vals{low, high, high} : Vals{high, low, high};
+      Val line = widener.getWide(ValueRange(map.indices[axes[0]]))[0];
+      position = line * length * (SplitParts - 1) + position;
+    }
+    for (auto [number, part] : llvm::enumerate(parts))
+      memref::StoreOp::create(
+          e, part.get(), factor.matrix.buffer.get(),
+          (length * static_cast<int64_t>(number) + position).get());
   });
 }
 
@@ -320,14 +407,26 @@ Operation *ProductKernel::finish(const Twine &symbol) {
       llvm::to_vector(llvm::seq<size_t>(fuse::MapOp(map.op).getPoint().size()));
   return launchPoints(symbol, axes, [&](Widener &widener, Val) {
     for (const Product &product : products) {
-      Val position = e.index(0);
+      Vals index;
       for (size_t axis : product.result.axes)
-        position = position * map.extents[axis] +
-                   widener.getWide(ValueRange(map.indices[axis]))[0];
-      widener.bind(product.result.value,
-                   e.load(product.result.matrix.buffer, {position}));
+        index.push_back(widener.getWide(ValueRange(map.indices[axis]))[0]);
+      const Matrix &matrix = product.result.matrix;
+      Val position = index.pop_back_val() * matrix.columnStride + matrix.start;
+      position = index.pop_back_val() * matrix.rowStride + position;
+      Val batch = array::linearize(
+          e, index, map.getExtents(ArrayRef(product.result.axes).drop_back(2)));
+      widener.bind(
+          product.result.value,
+          e.load(matrix.buffer, {batch * matrix.batchStride + position}));
     }
-    widener.emit(map.getBody(), {});
+    for (Operation &op : map.getBody().without_terminator()) {
+      const auto *product = llvm::find_if(
+          products, [&](const Product &one) { return one.store == &op; });
+      if (product != products.end())
+        e.ifThen(!product->result.isDirect, [&] { widener.emit(op); });
+      else
+        widener.emit(op);
+    }
   });
 }
 
@@ -339,13 +438,17 @@ Variant::Steps ProductKernel::emitLaunches(StringRef symbol) {
 
   Steps steps;
   auto getName = [&] { return (symbol + "_" + Twine(steps.size())).str(); };
-  for (const Product &product : products) {
+  for (Product &product : products) {
+    if (isSplit)
+      splitFactors(product);
     for (const Operand *factor : {&product.left, &product.right})
-      e.ifThen(!factor->isDirect,
-               [&] { steps.push_back(pack(*factor, getName())); });
+      e.ifThen(!factor->isDirect, [&] {
+        steps.push_back(pack(*factor, factor == &product.left, getName()));
+      });
     llvm::append_range(steps, getGemm(product).emit(e, machine, getName()));
   }
-  e.ifThen(!products.front().result.isDirect,
+  bool onlyStores = RowPlan(map).pointOps.size() == 1;
+  e.ifThen(onlyStores ? !products.front().result.isDirect : e.boolean(true),
            [&] { steps.push_back(finish(getName())); });
   return steps;
 }

@@ -146,8 +146,9 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
       variants.push_back((scans ? makeScanKernel : makeReduceKernel)(
           isSplit ? split : job, orientation, width, isSplit));
   };
-  if (std::unique_ptr<Variant> product = makeProductKernel(job))
-    variants.push_back(std::move(product));
+  for (bool isSplit : {true, false})
+    if (std::unique_ptr<Variant> product = makeProductKernel(job, isSplit))
+      variants.push_back(std::move(product));
   if (job.machine.hasThreads && !scans && best == Orientation::Across &&
       lanes > 1 && canBeResident(job.map)) {
     variants.push_back(makeResidentKernel(job, lanes));

@@ -130,8 +130,9 @@ std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes,
 /// For one that has a `fuse.multiply_row`.
 std::unique_ptr<Variant> makeBinnedKernel(const Job &job);
 
-/// Null unless the reductions of the map are all products of matrices.
-std::unique_ptr<Variant> makeProductKernel(const Job &job);
+/// Null unless the reductions of the map are all products of matrices. To be
+/// split, they must have `fuse::TolerantAttr`.
+std::unique_ptr<Variant> makeProductKernel(const Job &job, bool isSplit);
 
 } // namespace ingot
 

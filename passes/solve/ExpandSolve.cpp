@@ -67,7 +67,7 @@ static LogicalResult expandEnsemble(EnsembleOp op, Value tally,
                                        op.getPartSizes(number));
 
   LogicalResult emitted = success();
-  outputs.emitMap([&] {
+  fuse::MapOp map = outputs.emitMap([&] {
     for (auto [index, own] :
          llvm::zip_equal(body.getArguments(), outputs.getPoint()))
       index.replaceAllUsesWith(own);
@@ -91,6 +91,8 @@ static LogicalResult expandEnsemble(EnsembleOp op, Value tally,
       outputs.write(output, e(yield->getOperand(number)));
   });
 
+  if (plan->isTolerant)
+    map->setAttr(fuse::TolerantAttr, e.getUnitAttr());
   saves.replaceUses();
   log.replaceUses();
   for (auto [number, output] : finals)

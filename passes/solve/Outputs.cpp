@@ -24,7 +24,7 @@ Outputs::Handle Outputs::declare(Type element, ValueRange partSizes) {
   return outputs.size() - 1;
 }
 
-void Outputs::emitMap(function_ref<void()> body) {
+fuse::MapOp Outputs::emitMap(function_ref<void()> body) {
   SmallVector<Value> outs, updates;
   for (const Output &output : outputs) {
     SmallVector<Value> all = sizes;
@@ -40,6 +40,7 @@ void Outputs::emitMap(function_ref<void()> body) {
     return yielded;
   });
   map.setCrowd(crowd);
+  return map;
 }
 
 Value Outputs::getResult(Handle handle) {

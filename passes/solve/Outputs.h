@@ -18,7 +18,7 @@ public:
   using Handle = size_t;
   Handle declare(mlir::Type element, mlir::ValueRange partSizes);
 
-  void emitMap(llvm::function_ref<void()> body);
+  fuse::MapOp emitMap(llvm::function_ref<void()> body);
   llvm::ArrayRef<Val> getPoint() const { return point; }
 
   /// Sets this trajectory's part of a result.

@@ -6,6 +6,7 @@
 #include "dialects/host/HostOps.h"
 #include "dialects/ode/Tableaus.h"
 
+#include "dialects/array/Functions.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -16,14 +17,16 @@ using ingot::fuse::Crowd;
 namespace ingot::ode {
 
 /// With more, a thread spills its stages, and a warp is faster.
-constexpr int64_t MostThreadBytes = 96;
-constexpr int64_t MostStiffThreadStates = 16;
+constexpr int64_t MostThreadBytes = 160;
+constexpr int64_t MostStiffThreadStates = 8;
 /// With more, the stages outgrow a multiprocessor's registers.
 constexpr int64_t MostTeamBytes = 32 << 10;
 /// An op with more elements takes a block longer than all blocks take to meet.
 constexpr int64_t MostLoneTeamWork = 1 << 15;
 /// A smaller matrix is as fast from a team's cache.
 constexpr int64_t LeastSharedMatrix = 1 << 13;
+/// An `rtol` that is well above the errors that `fuse::TolerantAttr` allows.
+constexpr double LeastLooseTolerance = 5e-4;
 
 namespace {
 /// What is known of a solve.
@@ -133,7 +136,7 @@ static Choice choose(SolveOp op, const Traits &traits, bool isGpu) {
       (states <= MostListedStates && traits.scalarOps >= states))
     return {{}, "its equations are written one by one"};
   if (bytes <= MostThreadBytes)
-    return {{}, "its stages fit a thread's registers"};
+    return {{}, "its stages fit a thread's registers, or nearly"};
   if (bytes <= MostTeamBytes)
     return {Crowd::Team,
             "its stages fit a block's registers, but not a thread's"};
@@ -211,7 +214,11 @@ FailureOr<Plan> choosePlan(SolveOp op, EnsembleOp ensemble, DeviceKind device) {
   int64_t mostSplit = !stiff                              ? MostListedStates
                       : traits.states <= MostStiffScalars ? MostStiffScalars
                                                           : 0;
-  return Plan{choice.crowd, choice.crowd ? 0 : mostSplit};
+  bool isTolerant = choice.crowd == Crowd::Lockstep && !stiff &&
+                    op.isAdaptive() &&
+                    array::getConstant(op.getTolerances()[0]).value_or(0) >=
+                        LeastLooseTolerance;
+  return Plan{choice.crowd, choice.crowd ? 0 : mostSplit, isTolerant};
 }
 
 } // namespace ingot::ode

@@ -13,8 +13,8 @@ namespace ingot::ode {
 /// are far from fitting in registers.
 inline constexpr int64_t MostListedStates = 64;
 /// The most for which a factorisation is straight-line code, which grows as
-/// their cube.
-inline constexpr int64_t MostStiffScalars = 24;
+/// their cube. A dense one of that size already spills 4 KB.
+inline constexpr int64_t MostStiffScalars = 10;
 /// The most of any stiff solve. Its matrix is dense, and one block factors it.
 inline constexpr int64_t MostStiffStates = 512;
 
@@ -23,6 +23,8 @@ struct Plan {
   std::optional<fuse::Crowd> crowd;
   /// For `Model`.
   int64_t mostSplit;
+  /// Whether its map is to have `fuse::TolerantAttr`.
+  bool isTolerant;
 };
 
 /// Chooses, and notes the reason on the kernel. Reports why if nothing can run

@@ -13,7 +13,6 @@ using ingot::array::Function;
 
 namespace ingot::ode {
 
-constexpr double Safety = 0.9;
 constexpr double MostShrinking = 0.2;
 constexpr double MostGrowth = 10;
 /// The controller takes no earlier error to be smaller than this.
@@ -35,10 +34,11 @@ static Val getLargerSize(Val a, Val b) {
                {apply(Function::Where, {apply(Function::Less, sizes), b, a})});
 }
 
-// The bold gains are those of Hairer's DOPRI5.
+// The bold gains are those of Hairer's DOPRI5. They come closer to the safety
+// factor's limit, so that is lower.
 StepControl::StepControl(int order, Val rtol, Val atol, bool isBold)
     : order(order), gains(isBold ? std::pair(0.85, 0.2) : std::pair(0.7, 0.4)),
-      rtol(rtol) {
+      safety(isBold ? 0.8 : 0.9), rtol(rtol) {
   // With no absolute tolerance, a state that stays at 0 would have 0 / 0.
   this->atol = maximum(atol, getTiniest(atol.getType()));
 }
@@ -80,8 +80,8 @@ Val StepControl::chooseFirstStep(const Model &model, Val t, Val span,
                      0.01 * roughly<arith::DivFOp>(d0, d1));
   Val h0 = minimum(guess.to(real), abs(span));
   Val trial = copySign(h0, span);
-  States change =
-      subtract(model.getSlope(t + trial, advance(y, trial, slope)), slope);
+  States change = subtract(
+      model.getSlope(t + trial, model.keep(advance(y, trial, slope))), slope);
   Val d2 = lesser(roughly<arith::DivFOp>(norm(change), h0.to(d0.getType())),
                   LargestNorm);
   Val h1 = roughly<math::Exp2Op>(
@@ -104,7 +104,7 @@ StepControl::Verdict StepControl::judge(const States &start, const States &end,
                  gains.first / order * logError;
   // An error that is not finite shrinks the step as far as is allowed.
   Val factor =
-      lesser(greater(Safety * roughly<math::Exp2Op>(exponent), MostShrinking),
+      lesser(greater(safety * roughly<math::Exp2Op>(exponent), MostShrinking),
              MostGrowth);
   return {isAccepted, factor.to(rtol.getType()),
           select(isAccepted, greater(logError, std::log2(LeastError)), memory)};

@@ -48,6 +48,7 @@ private:
   double order;
   /// The powers, times the order, of this step's error and of the last one's.
   std::pair<double, double> gains;
+  double safety;
   Val rtol, atol;
 };
 

@@ -102,7 +102,10 @@ void Trajectory::restoreConstraints(const States &goal) {
 }
 
 void Trajectory::findSlope() {
-  now.slope = model.keep(model.getSlope(getTimeAhead(), now.states));
+  // With a copy for the slope to read, each thread of a team needs only its own
+  // elements of the states.
+  now.slope =
+      model.keep(model.getSlope(getTimeAhead(), model.keep(now.states)));
   ending.endIf(!areFinite(join(now.states, now.slope)), Status::NotFinite);
 }
 

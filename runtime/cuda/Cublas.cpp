@@ -35,7 +35,8 @@ enum class ComputeType : int {
   F32 = 68,
   F32Pedantic = 69,
   F64 = 70,
-  F64Pedantic = 71
+  F64Pedantic = 71,
+  F32FastTf32 = 77
 };
 enum class Algorithm : int { Default = -1 };
 
@@ -200,7 +201,8 @@ static Status enqueue(const Library &library, Handle handle, const Gemm &gemm) {
     return matrix.isTransposed ? Operation::Transpose : Operation::None;
   };
   DataType type = gemm.isDouble ? DataType::F64 : DataType::F32;
-  ComputeType compute = getComputeType(gemm.isDouble);
+  ComputeType compute =
+      gemm.isTf32 ? ComputeType::F32FastTf32 : getComputeType(gemm.isDouble);
   const Gemm::Matrix &a = gemm.a, &b = gemm.b, &c = gemm.c;
   if (gemm.batches == 1)
     return library.gemm(handle, getOperation(a), getOperation(b), gemm.m,

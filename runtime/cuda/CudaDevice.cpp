@@ -43,6 +43,11 @@ public:
   }
 
   bool hasLargeParameters() const override { return driverVersion >= 12010; }
+  /// True of the data-centre GPUs alone.
+  bool hasFastTf32() const override {
+    return gpu.computeCapability == 80 || gpu.computeCapability == 90 ||
+           gpu.computeCapability / 10 == 10;
+  }
 
   void multiply(const Product &product, void *workspace,
                 Stream stream) override {

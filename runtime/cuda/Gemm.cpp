@@ -47,7 +47,8 @@ static std::optional<Gemm> withColumnMajorResult(const Product &p) {
               static_cast<int32_t>(p.terms),
               *a,
               *b,
-              *c};
+              *c,
+              p.isTf32 != 0};
 }
 
 std::optional<Gemm> toGemm(const Product &product) {
@@ -64,7 +65,7 @@ std::optional<Gemm> toGemm(const Product &product) {
   return withColumnMajorResult(
       {product.elementBytes, product.batches, product.columns, product.rows,
        product.terms, transpose(product.right), transpose(product.left),
-       transpose(product.result)});
+       transpose(product.result), product.isTf32});
 }
 
 } // namespace ingot::rt::cuda

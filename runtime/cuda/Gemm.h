@@ -23,6 +23,7 @@ struct Gemm {
   bool isDouble;
   int32_t batches, m, n, k;
   Matrix a, b, c;
+  bool isTf32;
 };
 
 /// Nothing if BLAS cannot express the product, or it has a size of 0.

@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import evaluate, fails, run, solve_fields
+from harness import evaluate, run, solve_fields
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.linalg import expm
 
 # The end time and the values there, from the source that stiff.ing names.
 # fmt: off
@@ -63,7 +62,6 @@ ode root {
   x' = -z
   0 = z^2 - c * x^2
 }
-ode linear { param A[N, N]; state u[N]; u' = A @ u }
 ode relaxing {
   state v = 0, follower = 0
   v' = 2 - v
@@ -94,32 +92,6 @@ for method in ("rosenbrock23", "rodas4", "rodas5p"):
     times = np.linspace(0, 3, 50)
     call = f'tracking(), 0, 3, method = "{method}", saveat = times, {TIGHT}'
     assert_allclose(solve(call, "saved.y", times=times)[0], np.cos(times), atol=1e-5)
-
-# Sizes for registers, for a thread's arrays and for a team. The rotation puts the
-# pivots off the diagonal.
-random = np.random.default_rng(2)
-for n, schedule in [(3, "auto"), (30, "thread"), (30, "auto"), (30, "device")]:
-    Q = np.linalg.qr(random.normal(size=(n, n)))[0]
-    A = Q @ (np.diag(-np.logspace(0, 6, n)) + 30 * np.eye(n, k=1)) @ Q.T
-    u = random.normal(size=(2, n))
-    call = f'linear(A = A, u = u), 0, 0.1, method = "rodas5p", schedule = "{schedule}"'
-    end, steps = solve(f"{call}, rtol = 1e-6", "final.u num_steps", A=A, u=u)
-    exact = u @ expm(0.1 * A).T
-    assert_allclose(end, exact, atol=1e-5 * abs(exact).max(), err_msg=call)
-    assert steps.max() < 200, steps
-
-# The heat equation's lowest mode, on 128 points of a ring.
-RING = "ode ring { state u[N]; u' = 1e3 * (roll(u, 1) - 2 * u + roll(u, -1)) }"
-wave = np.cos(2 * np.pi * np.arange(128) / 128)
-call = 'ring(u = u), 0, 0.1, method = "rodas5p", dt = 0.05, adaptive = false'
-(end,) = solve_fields(RING, call, "final.u", u=np.stack([wave, -wave]))
-decay = np.exp(-4e2 * np.sin(np.pi / 128) ** 2)
-assert_allclose(end, decay * np.stack([wave, -wave]), atol=1e-7)
-
-source = (
-    RING + '\nkernel test(u, out v) { v = solve(ring(u = u), 0, 1, method = "rodas4").final.u }'
-)
-fails(source, "at most 512 states", u=np.ones(513))
 
 source = MODELS + "kernel test(out y) { y = solve(tracking(), 0, 3, max_steps = 1000).final.y }"
 assert "rodas5p" in run(source).messages

@@ -1,0 +1,115 @@
+# RUN: %python %s
+"""Right-hand sides that are stencils, products and reductions of whole arrays."""
+
+import numpy as np
+import scipy.sparse
+from harness import DEVICE, evaluate, ingot, run, solve_fields
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.integrate import solve_ivp
+from scipy.linalg import expm
+from scipy.sparse.linalg import expm_multiply
+
+random = np.random.default_rng(8)
+
+# Each model is u' = M u for some matrix M.
+# Only a GPU has several blocks at once, which takes this size.
+n = 1500 if DEVICE == "cuda" else 96
+dense = random.normal(size=(n, n)) / n**0.5
+sparse = scipy.sparse.random_array((n, n), density=10 / n, format="csr", rng=random)
+eye = np.eye(n)
+order = random.permutation(n)
+LINEAR = """
+fn inside(u) {
+  var rate = zeros(shape(u, 0))
+  rate[1:-1] = u[2:] - 2 * u[1:-1] + u[:-2]
+  return rate
+}
+ode left { param A[N, N]; state u[N]; u' = A @ u }
+ode right { param A[N, N]; state u[N]; u' = u @ A }
+ode centred { state u[N]; u' = mean(u) - u + u[0] }
+ode heat { state u[N]; u' = inside(u) }
+ode summed { state u[N]; u' = -cumsum(u) / 50 }
+ode mixed { param order[N]; state u[N]; u' = u[order] }
+"""
+second = np.eye(n, k=1) - 2 * eye + np.eye(n, k=-1)
+second[[0, -1]] = 0
+for model, matrix, inputs in [
+    ("left(A = A, u = U)", dense, {"A": dense}),
+    ("right(A = A, u = U)", dense.T, {"A": dense}),
+    ("left(A = A, u = U)", sparse.toarray(), {"A": sparse}),
+    ("centred(u = U)", 1 / n - eye + eye[0], {}),
+    ("heat(u = U)", second, {}),
+    ("summed(u = U)", -np.tril(np.ones((n, n))) / 50, {}),
+    ("mixed(order = order, u = U)", eye[order], {"order": order}),
+]:
+    u = random.normal(size=(2, n))
+    calls = [
+        f'solve({model.replace("U", start)}, 0, 0.2, schedule = "{schedule}", rtol = 1e-6).final.u'
+        for schedule, start in [("team", "u"), ("device", "u"), ("device", "u[1]")]
+    ]
+    exact = expm_multiply(0.2 * matrix, u.T).T
+    ends = evaluate(calls, LINEAR, u=u, **inputs)
+    for end, expected in zip(ends, [exact, exact, exact[1]], strict=True):
+        assert_allclose(end, expected, atol=1e-5, err_msg=model)
+
+# Fixed steps of two fields with two axes each.
+GRAY_SCOTT = """
+fn lap(a) {
+  let across = roll(a, 1, axis = 1) + roll(a, -1, axis = 1)
+  return roll(a, 1, axis = 0) + roll(a, -1, axis = 0) + across - 4 * a
+}
+ode spots {
+  state u[M, N], v[M, N]
+  u' = 0.16 * lap(u) - u * v^2 + 0.035 * (1 - u)
+  v' = 0.08 * lap(v) + u * v^2 - 0.1 * v
+}
+"""
+
+
+def gray_scott(_, y):
+    u, v = y = y.reshape(2, 40, 61)
+    lap = sum(np.roll(y, step, axis) for step in (1, -1) for axis in (1, 2)) - 4 * y
+    du = 0.16 * lap[0] - u * v**2 + 0.035 * (1 - u)
+    return np.ravel([du, 0.08 * lap[1] + u * v**2 - 0.1 * v])
+
+
+start = random.random((2, 40, 61))
+exact = solve_ivp(gray_scott, (0, 1), start.ravel(), "DOP853", rtol=1e-11, atol=1e-11)
+for schedule in ("team", "device"):
+    call = f'spots(u = u, v = v), 0, 1, dt = 0.125, adaptive = false, schedule = "{schedule}"'
+    ends = solve_fields(GRAY_SCOTT, call, "final.u final.v", u=start[0], v=start[1])
+    assert_allclose(np.ravel(ends), exact.y[:, -1], atol=1e-6)
+
+# A shared matrix makes one product of all trajectories', which keep their own steps.
+EVOLVE = """
+ode linear { param A[N, N]; state u[N]; u' = A @ u }
+kernel evolve(A: f32[N, N], u0: f32[B, N], ends, out u, out steps, out status) {
+  let sol = solve(linear(A = A, u = u0), 0, ends)
+  u = sol.final.u
+  steps = sol.num_steps
+  status = sol.status
+}
+"""
+n = 96
+A = random.normal(size=(n, n)).astype(np.float32)
+u0, ends = random.random((40, n), np.float32), np.linspace(0.01, 1, 40)
+u0[7, 3] = np.inf
+assert "in lockstep" in ingot("explain", EVOLVE, A=A, u0=u0, ends=ends)
+for options in ([], ["--memory-limit=150000"]):
+    got = run(EVOLVE, *options, A=A, u0=u0, ends=ends)
+    assert ("batches" in got.messages) == bool(options), got.messages
+    assert_array_equal(got["status"], 4 * (np.arange(40) == 7))
+    assert got["steps"][0] < got["steps"][20] < got["steps"][39], got["steps"]
+    for i in set(range(40)) - {7}:
+        exact = expm(ends[i] * A.astype(float)) @ u0[i]
+        assert np.linalg.norm(got["u"][i] - exact) < 2e-3 * np.linalg.norm(exact)
+
+if DEVICE == "cuda":
+    A = random.normal(size=(1000, 1000)).astype(np.float32)
+    u0 = random.random((10000, 1000), np.float32)
+    exact = u0 @ expm(A.astype(float)).T
+    for options in ([], ["--memory-limit=200M"]):
+        got = run(EVOLVE, *options, A=A, u0=u0, ends=1)
+        assert ("batches" in got.messages) == bool(options), got.messages
+        errors = np.linalg.norm(got["u"] - exact, axis=1)
+        assert (errors < 2e-3 * np.linalg.norm(exact, axis=1)).all()
