@@ -74,3 +74,8 @@ strength = np.array([[150.0], [300], [450]])
 got = run(EXAMPLES / "doses.ing", strength=strength[:, 0], patients=COUNT)
 assert_allclose(got["effective"], (strength * level[:, -1] > 3).mean(1))
 assert_allclose(got["toxic"], (strength * level.max(1) > 15).mean(1))
+
+# The data are those of these rates, with a little noise.
+got = run(EXAMPLES / "fit.ing", starts=8, rounds=300)
+assert_allclose(got["rates"], [1.5, 1, 3, 1], rtol=0.02)
+assert got["loss"] < 2 * 2 * 0.02**2, got["loss"]

@@ -8,7 +8,7 @@
 // CHECK:       scf.while {{.*}}tensor<?x?xf32>
 // CHECK:         array.apply negative
 // CHECK:         array.reduce sum %{{.*}} axes [0, 1]
-// CHECK:         array.apply where
+// CHECK:         scf.if {{.*}}tensor<?x?xf32>
 // CHECK:         scf.yield
 func.func @decay(%u: tensor<?x?xf32>, %x: f32, %t0: f64, %t1: f64, %tol: f64,
                  %limit: i32) -> tensor<?x?xf32> {
