@@ -17,7 +17,7 @@ ingot_add_mlir_library(IngotCodegen
     api/LoadedKernel.cpp
     api/PanelKernel.cpp
     api/PhasedKernel.cpp
-  api/Pins.cpp
+    api/Pins.cpp
     api/Program.cpp
     api/StoredModule.cpp
     api/TypeMapping.cpp

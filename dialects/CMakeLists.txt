@@ -40,6 +40,7 @@ ingot_add_mlir_library(IngotDialects
     support/Loops.cpp
     tangent/Derivatives.cpp
     tangent/Differentiator.cpp
+    tangent/Mixing.cpp
     tangent/Regions.cpp
     tangent/Rules.cpp
     tangent/Sensitivity.cpp

@@ -12,14 +12,14 @@ ingot_add_mlir_library(IngotPasses
     batch/Panels.cpp
     batch/Phases.cpp
     batch/SplitIntoPhases.cpp
-  crowd/Barriers.cpp
-  crowd/Crowds.cpp
-  crowd/Deal.cpp
-  crowd/Gang.cpp
+    crowd/Barriers.cpp
+    crowd/Crowds.cpp
+    crowd/Deal.cpp
+    crowd/Gang.cpp
     crowd/Lockstep.cpp
-  crowd/Rooms.cpp
+    crowd/Rooms.cpp
     crowd/ShareMaps.cpp
-  crowd/Tasks.cpp
+    crowd/Tasks.cpp
     escape/Allocation.cpp
     escape/Describe.cpp
     escape/DeviceCode.cpp
@@ -57,7 +57,7 @@ ingot_add_mlir_library(IngotPasses
     memory/Bufferize.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
-  schedule/BlockKernel.cpp
+    schedule/BlockKernel.cpp
     schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp

@@ -68,13 +68,13 @@ ingot_error *ingot_array_download(const ingot_array *array, void *host,
 }
 
 ingot_error *ingot_array_download_indices(const ingot_array *array,
-                                          int64_t *major, size_t major_count,
-                                          int64_t *minor, size_t minor_count) {
+                                          int64_t *major, size_t majorCount,
+                                          int64_t *minor, size_t minorCount) {
   return guard([&] {
     requireNonNull(array, "array");
     if (major)
-      Array::from(array).downloadIndices(major, major_count, 1);
+      Array::from(array).downloadIndices(major, majorCount, 1);
     if (minor)
-      Array::from(array).downloadIndices(minor, minor_count, 2);
+      Array::from(array).downloadIndices(minor, minorCount, 2);
   });
 }

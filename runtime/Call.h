@@ -77,6 +77,7 @@ protected:
   virtual void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                        std::span<const uint64_t> words) = 0;
   virtual bool isForGpu() const = 0;
+  /// A plan assumes so, as that takes the most workspace.
   virtual bool hasFastTf32() const { return true; }
   virtual void enqueueProduct(const Product &product, void *scratch) = 0;
 

@@ -56,7 +56,9 @@ class Rival:
                 max_steps=20_000,
                 throw=False,
             )
-            return jax.tree.map(lambda ys: ys[-1], solution.ys), solution.stats["num_steps"]
+            return jax.tree.map(lambda ys: ys[-1], solution.ys), solution.stats[
+                "num_steps"
+            ]
 
         solver = jax.jit(jax.vmap(solve, self.axes) if self.axes else solve)
         inputs = jax.tree.map(jax.numpy.from_dlpack, (start, parameter))
@@ -161,11 +163,15 @@ def linear(shape: tuple[int, ...], target: float, bench: Bench) -> Result:
 def gray_scott(bench: Bench) -> Result:
     def slope(xp: Any, fields: Any) -> Any:
         def laplacian(a: Any) -> Any:
-            return sum(xp.roll(a, by, axis) for by in (1, -1) for axis in (0, 1)) - 4 * a
+            return (
+                sum(xp.roll(a, by, axis) for by in (1, -1) for axis in (0, 1)) - 4 * a
+            )
 
         u, v = fields
         made = u * v * v
-        return 0.16 * laplacian(u) - made + 0.035 * (1 - u), 0.08 * laplacian(v) + made - 0.1 * v
+        return 0.16 * laplacian(u) - made + 0.035 * (1 - u), 0.08 * laplacian(
+            v
+        ) + made - 0.1 * v
 
     start = tuple(top * torch.rand(4096, 4096, device="cuda") for top in (1, 0.25))
     ends = torch.full((2, 4096, 4096), np.nan, device="cuda")
@@ -187,7 +193,9 @@ def gray_scott(bench: Bench) -> Result:
         errors = middle - torch.from_numpy(exact[:, 32:64, 32:64])
         return describe_error(errors.abs().max(), 1e-3)
 
-    rival = Rival(lambda y, _: slope(load_jax().numpy, y), 50, 2.5, dt=0.5, tolerances=None)
+    rival = Rival(
+        lambda y, _: slope(load_jax().numpy, y), 50, 2.5, dt=0.5, tolerances=None
+    )
     return race(bench, call, describe(ends), rival, (start, ends[0, 0]), describe)
 
 
@@ -212,7 +220,11 @@ def lorenz96(size: int, bench: Bench) -> Result:
         return describe_error(errors.square().mean().sqrt(), 1e-2)
 
     rival = Rival(
-        lambda u, _: slope(load_jax().numpy, u), 1, 1, tolerances=(1e-5, 1e-5), axes=(0, None)
+        lambda u, _: slope(load_jax().numpy, u),
+        1,
+        1,
+        tolerances=(1e-5, 1e-5),
+        axes=(0, None),
     )
     note = f"{describe(ends)}, {count_steps(steps)}"
     return race(bench, call, note, rival, (start, start[0]), describe)
@@ -223,7 +235,6 @@ CASES: dict[str, Case] = {
     "linear_10000": partial(linear, (10_000, 1000), 1.1),
     "linear_1": partial(linear, (1000,), 4),
     "gray_scott_4096": gray_scott,
-} | {
-    f"lorenz96_{size}": partial(lorenz96, size)
-    for size in (4, 16, 24, 25, 32, 40, 48, 64, 256, 1024, 4096)
 }
+for states in (4, 16, 24, 32, 40, 41, 64, 256, 1024, 4096):
+    CASES[f"lorenz96_{states}"] = partial(lorenz96, states)

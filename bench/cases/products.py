@@ -1,4 +1,4 @@
-"""Products of two sparse matrices: beside cuSPARSE, and those that it cannot compute."""
+"""Products of two sparse matrices: beside cuSPARSE, and some that it cannot do."""
 
 from contextlib import suppress
 from functools import partial
@@ -86,7 +86,8 @@ def compare_product(bench: Bench, left: sp.csr_array, right: sp.csr_array) -> Re
     memory = measure_memory(bench, whole, 2 * size + (1 << 27))
     note = (
         f"values alone {times['values']:.3f} ({times[name] / times['values']:.1f}x); "
-        f"deterministic {times['ordered']:.3f}; {memory / 1e6:.0f} MB for {size / 1e6:.0f}"
+        f"deterministic {times['ordered']:.3f}; "
+        f"{memory / 1e6:.0f} MB for {size / 1e6:.0f}"
     )
     return Result(times["whole"], note, [Peer(name, times[name])], is_compact=True)
 

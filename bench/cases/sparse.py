@@ -47,9 +47,8 @@ def require_same(bench: Bench, call: CallForNew, expected: sp.csr_array) -> None
         found.indices, expected.indices
     ):
         raise AssertionError("the pattern differs from SciPy's")
-    require_close(
-        "values", *map(torch.from_numpy, (found.data, expected.data)), RTOL, 0
-    )
+    values, wanted = torch.from_numpy(found.data), torch.from_numpy(expected.data)
+    require_close("values", values, wanted, RTOL, 0)
 
 
 def compare(call: Call, peers: dict[str, Work], entries: int) -> Result:

@@ -7,6 +7,7 @@
 #include "dialects/ode/OdeOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -100,15 +101,31 @@ void codegen::readPin(Pin &pin, const ingot_value &argument) {
     pinTo(pin, layout->shape[*pin.axis]);
 }
 
+static void require(Val actual, const Pin &pin) {
+  Emitter &e = actual.getEmitter();
+  std::string axis =
+      pin.axis ? llvm::formatv("axis {0} of ", *pin.axis).str() : "";
+  host::RequireOp::create(
+      e, equal(actual, *pin.value).get(),
+      llvm::formatv(
+          "{0}'{1}' sizes a model, and this code was compiled for {2}, not {{}",
+          axis, pin.parameter, *pin.value)
+          .str(),
+      actual.to(e.getIndexType()).get());
+}
+
+static void pinScalar(Emitter &e, Value input, const Pin &pin) {
+  input.replaceAllUsesWith(e.integer(input.getType(), *pin.value));
+  require(e(input), pin);
+}
+
 static void pinArray(Emitter &e, Value input, ArrayRef<Pin> pins) {
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(input.getUses()));
   SmallVector<Value> sizes = array::getSizes(e(input));
   for (const Pin &pin : pins) {
     Value actual = std::exchange(sizes[*pin.axis], e.index(*pin.value));
     // It tells the passes that ask for the size later.
-    host::RequireOp::create(e, equal(e(actual), *pin.value).get(),
-                            "the kernel was compiled for another size",
-                            ValueRange());
+    require(e(actual), pin);
   }
   Value sized = array::isSparse(input.getType())
                     ? input
@@ -137,6 +154,6 @@ void codegen::applyPins(func::FuncOp kernel, ArrayRef<Pin> pins) {
       pinArray(e, input, own);
     else if (llvm::isIntN(input.getType().getIntOrFloatBitWidth(),
                           *own[0].value))
-      input.replaceAllUsesWith(e.integer(input.getType(), *own[0].value));
+      pinScalar(e, input, own[0]);
   }
 }

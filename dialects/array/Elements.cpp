@@ -31,6 +31,19 @@ Val linearize(Emitter &e, ArrayRef<Val> index, ArrayRef<Val> sizes) {
   return position;
 }
 
+Vals delinearize(Val position, ArrayRef<Val> sizes) {
+  Emitter &e = position.getEmitter();
+  Vals index(sizes.size());
+  for (size_t axis = sizes.size(); axis-- > 1;) {
+    Val size = sizes[axis].to(position.getType());
+    index[axis] = e.make<arith::RemUIOp>(position, size);
+    position = e.make<arith::DivUIOp>(position, size);
+  }
+  if (!index.empty())
+    index[0] = position;
+  return index;
+}
+
 Val joinElements(ArrayRef<Val> elements, ArrayRef<int64_t> sizes) {
   Emitter &e = elements.front().getEmitter();
   Vals shape = toIndices(e, sizes);
@@ -43,7 +56,7 @@ SmallVector<Vals> listIndices(Emitter &e, ArrayRef<int64_t> sizes) {
   SmallVector<int64_t> strides = computeStrides(sizes);
   return llvm::map_to_vector(
       llvm::seq(ShapedType::getNumElements(sizes)), [&](int64_t position) {
-        return toIndices(e, delinearize(position, strides));
+        return toIndices(e, mlir::delinearize(position, strides));
       });
 }
 

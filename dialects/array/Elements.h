@@ -13,6 +13,9 @@ Val pick(llvm::ArrayRef<Val> elements, Val position, int64_t first = 0);
 /// The row-major position of `index` in an array of `sizes`.
 Val linearize(Emitter &e, llvm::ArrayRef<Val> index, llvm::ArrayRef<Val> sizes);
 
+/// Its inverse, in the type of `position`. No size may be 0.
+Vals delinearize(Val position, llvm::ArrayRef<Val> sizes);
+
 /// An array of `sizes` whose elements, in row-major order, are `elements`. It
 /// takes no memory if fusion can inline its reads.
 Val joinElements(llvm::ArrayRef<Val> elements, llvm::ArrayRef<int64_t> sizes);

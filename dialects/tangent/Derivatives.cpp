@@ -12,7 +12,8 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/SmallBitVector.h"
+
+#include "dialects/tangent/Mixing.h"
 
 using namespace mlir;
 using namespace ingot::array;
@@ -87,81 +88,6 @@ static bool dependsThroughEarlierPass(Slice slice, VariableOp variable) {
   return false;
 }
 
-/// For arrays, the axes along which they depend on different elements of the
-/// variable. It follows plain indices alone, so it may miss some.
-using Spread = DenseMap<Value, llvm::SmallBitVector>;
-
-static bool isSpread(const Spread &spread, Value array, size_t axis) {
-  auto found = spread.find(array);
-  return found != spread.end() && found->second[axis];
-}
-
-/// Whether `index`, of the body of `op`, picks among the variable's elements.
-static bool picksElements(Value index, const Spread &spread) {
-  return llvm::any_of(index.getUsers(), [&](Operation *user) {
-    SmallVector<OpFoldResult> indices;
-    if (auto read = dyn_cast<tensor::ExtractOp>(user))
-      indices = getAsOpFoldResult(read.getIndices());
-    else if (auto view = dyn_cast<ViewOp>(user))
-      for (const WindowAxis &entry : view.getWindow())
-        indices.push_back(entry.offset);
-    return llvm::any_of(llvm::enumerate(indices), [&](auto entry) {
-      return entry.value() == OpFoldResult(index) &&
-             isSpread(spread, user->getOperand(0), entry.index());
-    });
-  });
-}
-
-static llvm::SmallBitVector findSpread(Operation *op, int64_t rank,
-                                       const Spread &spread) {
-  llvm::SmallBitVector axes(rank);
-  if (auto view = dyn_cast<ViewOp>(op)) {
-    for (auto [axis, entry] : llvm::enumerate(view.getWindow()))
-      if (entry.axis != WindowAxis::Fixed &&
-          isSpread(spread, view.getSource(), axis))
-        axes.set(entry.axis);
-  } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
-    for (int64_t axis = 0, kept = 0; kept < rank; ++axis)
-      if (!reduce.isReduced(axis))
-        axes[kept++] = isSpread(spread, reduce.getSource(), axis);
-  } else if (isa<GenerateOp, ode::EnsembleOp>(op)) {
-    for (BlockArgument index : op->getRegion(0).getArguments())
-      axes[index.getArgNumber()] = picksElements(index, spread);
-  } else if (isa<ApplyOp, ConvertOp, ScanOp, CheckOp, VariableOp>(op)) {
-    for (Value operand : op->getOperands())
-      axes |= spread.lookup(operand);
-  }
-  return axes;
-}
-
-/// An op that combines what several elements of the variable give, or null.
-static Operation *findMixing(DerivativeOp op, const Slice &slice,
-                             VariableOp variable) {
-  Spread spread;
-  for (Operation *step : slice.ops) {
-    auto reduce = dyn_cast<ReduceOp>(step);
-    auto scan = dyn_cast<ScanOp>(step);
-    if ((scan && isSpread(spread, scan.getSource(), scan.getAxis())) ||
-        (reduce && !findsPosition(reduce.getKind()) &&
-         llvm::any_of(reduce.getAxes(), [&](int64_t axis) {
-           return isSpread(spread, reduce.getSource(), axis);
-         })))
-      return step;
-    for (Value result : step->getResults()) {
-      auto type = dyn_cast<RankedTensorType>(result.getType());
-      if (!type || !isa<FloatType>(type.getElementType()))
-        continue;
-      llvm::SmallBitVector axes = findSpread(step, type.getRank(), spread);
-      if (isSameVariable(variable, step))
-        for (auto [axis, size] : llvm::enumerate(
-                 type.getShape().drop_back(op.getJacobian() ? 1 : 0)))
-          axes[axis] = size != 1;
-      spread[result] = axes;
-    }
-  }
-  return nullptr;
-}
-
 static LogicalResult check(DerivativeOp op, const Slice &slice,
                            VariableOp variable) {
   if (dependsThroughEarlierPass(slice, variable))
@@ -174,7 +100,7 @@ static LogicalResult check(DerivativeOp op, const Slice &slice,
         op.getLoc(),
         "this was computed from the variable's value under another name; "
         "compute it from the name that the derivative is taken by");
-  Operation *mixing = findMixing(op, slice, variable);
+  Operation *mixing = findMixing(slice.ops, variable, op.getJacobian());
   if (!mixing)
     return success();
   InFlightDiagnostic error =

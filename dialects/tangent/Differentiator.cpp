@@ -158,6 +158,16 @@ Val Differentiator::emitLinear(Operation &op, ArrayRef<Dual> operands,
   return e(copy->getResult(0));
 }
 
+/// Whether `op` sums sparse entries or their products, and so is linear in each
+/// operand.
+static bool isSparseSum(Operation &op) {
+  if (auto product = dyn_cast<array::ProductOp>(op))
+    return product.getKind() == array::Reduction::Sum &&
+           product.getTimes() == Function::Multiply;
+  auto reduce = dyn_cast<array::ReduceEntriesOp>(op);
+  return reduce && reduce.getKind() == array::Reduction::Sum;
+}
+
 Val Differentiator::emitTangent(Operation &op, ArrayRef<Dual> operands,
                                 Val result, size_t direction) {
   Vals values, rates;
@@ -171,10 +181,23 @@ Val Differentiator::emitTangent(Operation &op, ArrayRef<Dual> operands,
     return rates[0];
   if (isa<arith::ExtFOp, arith::TruncFOp, tensor::ExtractOp, tensor::CastOp,
           array::SizedOp, array::ConvertOp, array::ViewOp, array::UpdateOp,
-          array::ScatterOp, array::CheckOp>(op) ||
+          array::ScatterOp, array::CheckOp, array::StoreOp, array::TakeRowsOp>(
+          op) ||
       (reduce && reduce.getKind() == array::Reduction::Sum) ||
       (scan && scan.getKind() == array::Reduction::Sum))
     return emitLinear(op, operands, direction);
+  if (isSparseSum(op)) {
+    Val sum;
+    for (auto [place, rate] : llvm::enumerate(rates)) {
+      if (rate.isNull())
+        continue;
+      Operation *term = e.clone(op);
+      term->setOperands(toValues(values));
+      term->setOperand(place, rate);
+      sum = add(sum, e(term->getResult(0)));
+    }
+    return sum;
+  }
   if (isa<math::FmaOp>(op))
     return add(
         add(multiply(rates[0], values[1]), multiply(values[0], rates[1])),

@@ -207,7 +207,8 @@ void ModelScope::declareNoise(const ModelMember &noise) {
     auto draw = [&](ArrayRef<Val> index) {
       return instance.drawNoise
                  ? instance.drawNoise(first + array::linearize(e, index, sizes))
-                 : e.real(instance.real, 0);
+                 : e.real(instance.real,
+                          std::numeric_limits<double>::quiet_NaN());
     };
     return shape.empty() ? Operand{draw({}), {instance.real}}
                          : arrays.generate(shape, {instance.real}, draw);

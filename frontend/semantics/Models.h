@@ -18,7 +18,7 @@ struct Instance {
   /// In the order of `getInputs`, once the defaults have been filled in.
   Record inputs;
   llvm::StringMap<mlir::Value> sizes;
-  /// Gives the noise of a channel. Where it is empty, noise is 0.
+  /// Gives the noise of a channel. Where it is empty, noise is NaN.
   std::function<Val(Val channel)> drawNoise;
 };
 

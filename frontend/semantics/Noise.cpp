@@ -67,3 +67,24 @@ LogicalResult frontend::checkLinearInNoise(Region &body) {
     }
   return success();
 }
+
+LogicalResult frontend::removeUnreadNoise(Region &region) {
+  SmallVector<ode::NoiseOp> draws;
+  region.walk([&](ode::NoiseOp op) { draws.push_back(op); });
+  SetVector<Value> noisy(draws.begin(), draws.end());
+  for (size_t next = 0; next < noisy.size(); ++next)
+    for (OpOperand &use : Value(noisy[next]).getUses()) {
+      if (use.getOwner() == region.front().getTerminator())
+        return emitError(
+            region.getLoc(),
+            "an event cannot read noise, which has no value at one time; for "
+            "its integral, add a state whose derivative it is");
+      if (!isa<tensor::DimOp>(use.getOwner()))
+        spread(use, noisy);
+    }
+  for (ode::NoiseOp op : draws) {
+    op.replaceAllUsesWith(Emitter(op.getLoc(), op).real(op.getType(), 0).get());
+    op.erase();
+  }
+  return success();
+}

@@ -11,6 +11,10 @@ namespace ingot::frontend {
 /// scale it and add it. White noise has no square.
 mlir::LogicalResult checkLinearInNoise(mlir::Region &body);
 
+/// Reports if what a `region` of an event yields depends on noise, and
+/// otherwise erases that.
+mlir::LogicalResult removeUnreadNoise(mlir::Region &region);
+
 } // namespace ingot::frontend
 
 #endif // INGOT_FRONTEND_SEMANTICS_NOISE_H

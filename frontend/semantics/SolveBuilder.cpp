@@ -81,10 +81,18 @@ void SolveBuilder::emitRegion(Region &region, Body body, bool takesIndex) {
   Instance own = unpackVariables(block->getArguments().drop_front());
   if (takesIndex)
     block->addArgument(e.getIndexType(), e.getLoc());
+  bool isEvent =
+      isa<ode::WhenOp, ode::AfterStepOp, ode::AtOp>(region.getParentOp());
+  if (isEvent)
+    own.drawNoise = [&](Val channel) {
+      return e.make<ode::NoiseOp>(instance.real, request.seed, channel,
+                                  channel);
+    };
   ModelScope scope(translator, own, toItem(time));
   Yielded yielded = body(scope, own, scope.run());
   hasFailed |= failed(yielded);
   ode::YieldOp::create(e, yielded.value_or(SmallVector<Value>()));
+  hasFailed |= isEvent && failed(removeUnreadNoise(region));
 }
 
 void SolveBuilder::emitEvent(const ast::Event &event, const Item &start) {

@@ -1,5 +1,4 @@
-//===- Barriers.cpp - Where the threads of a crowd must wait for each other
-//-===//
+//===- Barriers.cpp - Where a crowd's threads must wait -------------------===//
 //
 // The walk carries what has been read and written since the last barrier. It
 // puts a new one ahead of a step that could meet any of that in another thread.

@@ -7,6 +7,7 @@
 #include "passes/schedule/Outline.h"
 #include "passes/support/Hoisting.h"
 
+#include "dialects/array/Elements.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -33,17 +34,11 @@ static Vals delinearize(Val number, ValueRange extents) {
       extents.size() > 1 &&
       multiplyConstants(getAsOpFoldResult(extents)).value_or(INT64_MAX) <=
           INT32_MAX;
-  Type type = isNarrow ? Type(e.getI32Type()) : e.getIndexType();
-  number = number.to(type);
-  Vals index(extents.size());
-  for (size_t axis = extents.size(); axis-- > 1;) {
-    Val extent = maximum(e(extents[axis]), 1).to(type);
-    index[axis] = e.make<arith::RemUIOp>(number, extent).to(e.getIndexType());
-    number = e.make<arith::DivUIOp>(number, extent);
-  }
-  if (!index.empty())
-    index[0] = number.to(e.getIndexType());
-  return index;
+  auto sizes = llvm::map_to_vector(
+      extents, [&](Value extent) { return maximum(e(extent), 1); });
+  return llvm::map_to_vector(
+      array::delinearize(isNarrow ? number.to(e.getI32Type()) : number, sizes),
+      [&](Val entry) { return entry.to(e.getIndexType()); });
 }
 
 static Val countPoints(Emitter &e, ValueRange extents) {

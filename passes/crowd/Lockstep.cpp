@@ -5,8 +5,8 @@
 // code between two inner maps is a *segment*, and becomes a map over the
 // points.
 //
-// An inner map runs for masked points too, if that is harmless. It is then free
-// of branches, and may be a product of matrices.
+// An inner map runs for masked points too, if that is harmless and some point
+// is not masked. It is then free of branches, and may be a product of matrices.
 //
 //===----------------------------------------------------------------------===//
 
@@ -113,8 +113,17 @@ LogicalResult Lockstep::findUniformValues() {
   scf::ForOp uneven;
   auto visit = [&](Operation *op) {
     if (auto map = dyn_cast<MapOp>(op))
-      return areUniform(map.getExtents()) ? WalkResult::skip()
-                                          : WalkResult::interrupt();
+      return areUniform(map.getExtents()) &&
+                     llvm::all_of(map.getBody()->getOps<fuse::ReduceOp>(),
+                                  [&](fuse::ReduceOp reduce) {
+                                    return llvm::all_of(
+                                        reduce.getExtents(), [&](Value extent) {
+                                          return isUniform(extent) ||
+                                                 getConstantIntValue(extent);
+                                        });
+                                  })
+                 ? WalkResult::skip()
+                 : WalkResult::interrupt();
     if (isHarmless(*op) && areUniform(op->getOperands()))
       uniform.insert_range(op->getResults());
     if (!holdsMap(*op))
@@ -370,6 +379,20 @@ void Lockstep::emitBlock(Block &block, Mask mask, ArrayRef<Value> results) {
   emitSegment(segment, mask, moves);
 }
 
+/// Whether to find out first that some point takes `region`. Only then are its
+/// uniform indices known to be in range.
+static bool needsTest(Region &region) {
+  int maps = 0;
+  bool isPlain = true;
+  region.walk([&](MapOp map) {
+    ++maps;
+    for (Access access : findAccesses(map))
+      isPlain &= llvm::equal(access.getIndices(), map.getPoint());
+  });
+  return maps > MostUntestedMaps || !isPlain ||
+         llvm::any_of(region.front(), mayFail);
+}
+
 void Lockstep::emitBranch(scf::IfOp branch, Mask mask) {
   SmallVector<Value> results = allocateCells(branch.getResults());
   Value condition = branch.getCondition();
@@ -393,9 +416,7 @@ void Lockstep::emitBranch(scf::IfOp branch, Mask mask) {
     }
     Mask inner{allocate(e.getI1Type()), branch};
     narrow(inner.cell, mask, condition, wanted);
-    int maps = 0;
-    region.walk([&](MapOp) { ++maps; });
-    if (maps > MostUntestedMaps)
+    if (needsTest(region))
       emitUnder(testAny(inner.cell), inner);
     else
       emitBlock(region.front(), inner, results);

@@ -7,12 +7,12 @@
 
 #include "passes/Passes.h"
 
-#include "dialects/support/Loops.h"
 #include "passes/crowd/Barriers.h"
 #include "passes/crowd/Deal.h"
 #include "passes/schedule/Outline.h"
 #include "passes/support/Cleanup.h"
 
+#include "dialects/array/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -93,13 +93,10 @@ static Operation *loopOverPoints(MapOp root, Gang &gang, Val points) {
       scf::ForOp::create(e, first.get(), points.get(), gang.getSlots().get());
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPointToStart(loop.getBody());
-  Val number = e(loop.getInductionVar());
-  for (size_t axis = root.getExtents().size(); axis-- > 0;) {
-    Val extent = e(root.getExtents()[axis]);
-    root.getPoint()[axis].replaceAllUsesWith(axis == 0 ? number
-                                                       : number % extent);
-    number = number / extent;
-  }
+  for (auto [old, index] : llvm::zip_equal(
+           root.getPoint(), array::delinearize(e(loop.getInductionVar()),
+                                               e.wrap(root.getExtents()))))
+    old.replaceAllUsesWith(index);
   Block &body = *root.getBody();
   e.getBlock()->getOperations().splice(e.getInsertionPoint(),
                                        body.getOperations(), body.begin(),

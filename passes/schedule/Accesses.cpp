@@ -355,8 +355,8 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
 
   Flattener flattener(e, flat);
   auto rewrite = [&](auto access) {
-    if (!flat.op.getRegion().isAncestor(access.getMemRef().getParentRegion()))
-      flattener.rewrite(access, access.getMemRef(), access.getIndices());
+    if (!flat.op.getRegion().isAncestor(access.getMemref().getParentRegion()))
+      flattener.rewrite(access, access.getMemref(), access.getIndices());
   };
   flat.op.getBody()->walk([&](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
@@ -364,7 +364,7 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
     else if (auto store = dyn_cast<memref::StoreOp>(op))
       rewrite(store);
     else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op))
-      flattener.rewrite(atomic, atomic.getMemref(), atomic.getIndices());
+      rewrite(atomic);
     else if (auto meet = dyn_cast<fuse::MeetOp>(op))
       meet.getCountersMutable().set(
           flattener.getBuffer(meet.getCounters()).buffer);

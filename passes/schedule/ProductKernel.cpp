@@ -12,7 +12,7 @@
 //
 //   a b = [a.low, a.high, a.high] . [b.high, b.low, b.high]
 //
-// The cores truncate their sums, which leaves about ten times the error of f32.
+// The cores truncate their sums, so the error is above that of f32.
 //
 //===----------------------------------------------------------------------===//
 
@@ -194,7 +194,7 @@ std::unique_ptr<Variant> ingot::makeProductKernel(const Job &job,
 Val ProductKernel::emitGuard() {
   Type f64 = e.getF64Type();
   Val holds = e.boolean(false);
-  Val hasTerms = map.pointCount > 0;
+  Val canRun = map.pointCount > 0;
   for (const Product &product : products) {
     Val batches = countBatches(product.result);
     Val terms = map.extents[product.left.axes.back()];
@@ -202,28 +202,29 @@ Val ProductKernel::emitGuard() {
     Val rows = map.extents[product.left.axes.end()[-2]];
     Val work = (rows * columns * batches).to(f64) * terms.to(f64);
     if (isSplit) {
+      // Whether the library takes one such product, it takes them all.
       Val size = e.index(ShortestSplitSide);
       Matrix square{e(map.bufferSizes.front().first), e.index(0), e.index(0),
                     size, e.index(1)};
       square.buffer = e.make<host::FlattenOp>(
           MemRefType::get({ShapedType::kDynamic}, e.getF32Type()),
           square.buffer, square.start, square.start);
-      hasTerms = (minimum(minimum(rows, columns), terms) >= size) &
-                 Gemm{e.index(1), size,   size,   size,
-                      square,     square, square, /*isTf32=*/true}
-                     .emitIsTaken(e) &
-                 hasTerms;
+      canRun = (minimum(minimum(rows, columns), terms) >= size) &
+               Gemm{e.index(1), size,   size,   size,
+                    square,     square, square, /*isTf32=*/true}
+                   .emitIsTaken(e) &
+               canRun;
     }
     // Batches that share the right factor are just more rows.
     if (product.right.axes.size() == 2)
       rows = rows * batches;
-    hasTerms = (terms > 0) & hasTerms;
+    canRun = (terms > 0) & canRun;
     holds = ((terms >= FewestTerms) & (minimum(rows, columns) >= ShortestSide) &
              (work >= SmallestWork) &
              ((rows * columns).to(f64) * terms.to(f64) >= SmallestMatrixWork)) |
             holds;
   }
-  return holds & hasTerms;
+  return holds & canRun;
 }
 
 void ProductKernel::describeDirect(Operand &operand) {

@@ -66,10 +66,7 @@ Val ArraySystem::locate(Val place,
     Val rest = model.getStart().size() == 1
                    ? place
                    : minimum(maximum(place - first, 0), size - 1);
-    Vals index(sizes.size());
-    for (size_t axis = sizes.size(); axis-- > 0; rest = rest / sizes[axis])
-      index[axis] = axis == 0 ? rest : rest % sizes[axis];
-    Val own = read(state, index);
+    Val own = read(state, array::delinearize(rest, sizes));
     found = found.isNull() ? own : select(place >= first, own, found);
     first = first + size;
   }

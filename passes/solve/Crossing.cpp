@@ -169,6 +169,12 @@ void Crossing::forgetRoot() {
 }
 
 void Crossing::search(const Interpolant &path, Val &end) {
+  // To cut a step where its noise has led would drop the rest of that noise,
+  // and bias the path.
+  if (model.hasNoise()) {
+    root.fraction = select(fires({{}, {}, level, end}), 1, root.fraction);
+    return;
+  }
   const Span &span = path.getSpan();
   Type real = model.getReal();
   resolution = span.getResolution();
@@ -184,7 +190,7 @@ void Crossing::search(const Interpolant &path, Val &end) {
     Val exact =
         select(equal(end, 0) & (1 - high <= NoiseMargin * resolution), 1, high);
     root = {select(equal(atHigh, 0), exact, low),
-            e.boolean(!isPassive() && !model.hasNoise()) & (heldFraction >= 0) &
+            e.boolean(!isPassive()) & (heldFraction >= 0) &
                 (low <= 4 * resolution + heldFraction),
             atLow, abs(atHigh - atLow)};
   });

@@ -108,6 +108,10 @@ void Crossing::resume(const Span &span, Val fraction, Val hasFired,
   Type real = model.getReal();
   Val start = level;
   Val after = evaluate(now.time, now.states);
+  if (model.hasNoise()) {
+    level = after;
+    return;
+  }
   Val isHeld = equal(after, before) &
                ((holdEnd - now.time) / (span.end - span.start) > 0);
   level = settle(after, isHeld);

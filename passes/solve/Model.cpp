@@ -8,6 +8,7 @@
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/tangent/Differentiator.h"
 
+#include "dialects/array/Functions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -158,6 +159,21 @@ States Model::getNoisySlope(Val time, const States &states, Val number,
   return takeApart(evaluate(noisyBody, time, states, {number, scale}));
 }
 
+/// An infinite derivative, as of a root at 0, would make a stiff step and its
+/// error both 0. With none, that state takes an explicit step instead.
+static Val dropUnbounded(Val rate) {
+  if (rate.isNull() || array::getConstant(rate))
+    return rate;
+  using array::apply;
+  using array::Function;
+  Emitter &e = rate.getEmitter();
+  Type real = rate.getElementType();
+  Val isFinite = apply(Function::Less,
+                       {apply(Function::Abs, {rate}),
+                        e.real(real, std::numeric_limits<double>::infinity())});
+  return apply(Function::Where, {isFinite, rate, e.real(real, 0)});
+}
+
 SmallVector<States> Model::differentiate(Val time, const States &states,
                                          ArrayRef<Vals> directions) const {
   tangent::Duals arguments;
@@ -177,7 +193,7 @@ SmallVector<States> Model::differentiate(Val time, const States &states,
   isBroken |= differentiator.hasFailed();
   return llvm::map_to_vector(llvm::seq(directions.size()), [&](size_t number) {
     return takeApart(llvm::map_to_vector(slope, [&](const tangent::Dual &dual) {
-      return dual.tangents[number];
+      return dropUnbounded(dual.tangents[number]);
     }));
   });
 }

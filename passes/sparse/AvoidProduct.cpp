@@ -127,9 +127,7 @@ static Value multiplyPart(Emitter &e, const Factors &factors, Value factor) {
                   .read(factors.right);
           return Vals{value, isPresent};
         },
-        [&] {
-          return Vals{zero, e.boolean(false)};
-        });
+        [&] { return Vals{zero, e.boolean(false)}; });
   });
   Value whole = factors.part == Factors::Diagonal
                     ? Value()

@@ -143,8 +143,8 @@ ValueRange ProductRows::emit(const Use &use) {
       fuse::emitMap(e, left.rows, {}, updates, [&](ArrayRef<Val> point) {
         Val row = point[0];
         Val terms = readIndex(work, row);
-        Val bound = use.given ? use.given->getOffset(row + 1) -
-                                    use.given->getOffset(row)
+        Val bound = use.given    ? use.given->getOffset(row + 1) -
+                                       use.given->getOffset(row)
                     : use.bounds ? readIndex(use.bounds, row)
                                  : minimum(terms, e(right.columns));
         Val begin = readIndex(left.major, row);

@@ -2,6 +2,7 @@
 """`deriv` and `jacobian`, against closed forms and finite differences."""
 
 import numpy as np
+import scipy.sparse
 from harness import evaluate, fails
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
@@ -18,8 +19,8 @@ def differences(f, x, step=1e-6):
 
 x = random.uniform(0.1, 0.9, 7)
 FUNCTIONS = [
-    *(f"{name}(x)" for name in "sin cos tan exp log sqrt tanh sinh cosh abs".split()),
-    *(f"{name}(x)" for name in "log1p expm1 log2 log10 exp2 cbrt floor".split()),
+    *["sin(x)", "cos(x)", "tan(x)", "exp(x)", "log(x)", "sqrt(x)", "tanh(x)", "sinh(x)", "cosh(x)", "abs(x)"],
+    *["log1p(x)", "expm1(x)", "log2(x)", "log10(x)", "exp2(x)", "cbrt(x)", "floor(x)"],
     "1 / x - x * x",
     "hypot(x, 2)",
     "maximum(x, 0.5) * minimum(x, 0.3)",
@@ -36,8 +37,21 @@ ARRAYS = ["A @ sin(x)", "sum(x * x)", "prod(x)", "max(x)", "std(x)", "cumsum(x *
 ARRAYS += ["roll(x, 1) * x", "x[2:] / x[:-2]", "exp(x) / sum(exp(x))", "x[3] * x"]
 found = evaluate([f"jacobian({text}, x)" for text in ARRAYS], x=x, A=A)
 for text, got in zip(ARRAYS, found, strict=True):
-    expected = differences(lambda x, text=text: eval(text, vars(np), {"x": x, "A": A}), x)
+    expected = differences(
+        lambda x, text=text: eval(text, vars(np), {"x": x, "A": A}), x
+    )
     assert_allclose(got, expected, atol=1e-7, err_msg=text)
+
+S = scipy.sparse.random_array((7, 7), density=0.4, format="csr", rng=random)
+D = S.toarray()
+for text, expected in [
+    ("jacobian(S @ x, x)", D),
+    ("jacobian(x @ S, x)", D.T),
+    ("deriv(sum(S * k), k)", D.sum()),
+    ("deriv((S * k) @ (k * x), k)", 3 * D @ x),
+    ("deriv(((S * k) @ S) @ x, k)", D @ D @ x),
+]:
+    assert_allclose(evaluate([text], S=S, x=x, k=1.5)[0], expected, err_msg=text)
 
 NEWTON = """
 fn root(a) {
@@ -46,8 +60,12 @@ fn root(a) {
   return r
 }
 """
-found = evaluate(["deriv(root(x), x)", "deriv(deriv(x^4, x), x)", "deriv(x^x, x)"], NEWTON, x=x)
-assert_allclose(found, [0.5 / np.sqrt(x), 12 * x**2, x**x * (np.log(x) + 1)], rtol=1e-12)
+found = evaluate(
+    ["deriv(root(x), x)", "deriv(deriv(x^4, x), x)", "deriv(x^x, x)"], NEWTON, x=x
+)
+assert_allclose(
+    found, [0.5 / np.sqrt(x), 12 * x**2, x**x * (np.log(x) + 1)], rtol=1e-12
+)
 
 MODELS = """
 ode lorenz {
@@ -64,6 +82,7 @@ ode ball {
 }
 ode falling { state h, v = 0; h' = v; v' = -10; when h < 0 { stop } }
 ode dosed { param when_, k = 1; state c = 0; c' = -k * c; at [when_] { c += 1 } }
+ode switched { param p, on = 1; state x = 0; x' = on; at [p] { on = 0 } }
 ode decay { param k; state y = 1; y' = -k * y }
 ode linear { param A[N, N]; state u[N]; u' = A @ u }
 """
@@ -118,6 +137,9 @@ assert_allclose(found, [0.1 / T, -1 / T], rtol=1e-7)
 (found,) = derive("dosed(when_ = p), 0, 1", ["deriv(sol.final.c, p)"], p=p)
 assert_allclose(found, np.exp(p - 1), rtol=1e-7)
 
+(found,) = derive("switched(p = p), 0, 1", ["deriv(sol.final.x, p)"], p=p)
+assert_allclose(found, 1)
+
 times = np.linspace(0, 2, 5)
 found = derive(
     "decay(k = p), 0, end, saveat = times",
@@ -142,5 +164,12 @@ for text, message in [
     ("deriv(x, 2 * x)", "taken by a name"),
     ("deriv(x > 0, x)", "floats to differentiate"),
     ("jacobian(x * s, s)", "has no axis"),
+    ("deriv(x[0] * x[1], x)", "use jacobian()"),
+    ("deriv(x[1:] * x[:-1], x)", "use jacobian()"),
+    ("deriv(x + roll(x, 1), x)", "use jacobian()"),
+    (
+        "deriv(solve(linear(A = ones((7, 7)), u = x), 0, 1).final.u, x)",
+        "use jacobian()",
+    ),
 ]:
-    fails(f"kernel test(x, s, out y) {{ y = {text} }}", message, x=x, s=1.5)
+    fails(f"{MODELS}kernel test(x, s, out y) {{ y = {text} }}", message, x=x, s=1.5)

@@ -24,11 +24,17 @@ fn inside(u) {
   rate[1:-1] = u[2:] - 2 * u[1:-1] + u[:-2]
   return rate
 }
+fn gather_into(places, u) {
+  var total = zeros_like(u)
+  total[places] += u
+  return total
+}
 ode left { param A[N, N]; state u[N]; u' = A @ u }
 ode right { param A[N, N]; state u[N]; u' = u @ A }
 ode centred { state u[N]; u' = mean(u) - u + u[0] }
 ode heat { state u[N]; u' = inside(u) }
 ode summed { state u[N]; u' = -cumsum(u) / 50 }
+ode merged { param order[N]; state u[N]; u' = gather_into(order // 2, u) }
 ode mixed { param order[N]; state u[N]; u' = u[order] }
 """
 second = np.eye(n, k=1) - 2 * eye + np.eye(n, k=-1)
@@ -41,6 +47,8 @@ for model, matrix, inputs in [
     ("heat(u = U)", second, {}),
     ("summed(u = U)", -np.tril(np.ones((n, n))) / 50, {}),
     ("mixed(order = order, u = U)", eye[order], {"order": order}),
+    ("merged(order = order, u = U)", eye[order // 2].T, {"order": order}),
+    ("right(A = A, u = U)", sparse.toarray().T, {"A": sparse}),
 ]:
     u = random.normal(size=(2, n))
     calls = [
@@ -103,6 +111,31 @@ for options in ([], ["--memory-limit=150000"]):
     for i in set(range(40)) - {7}:
         exact = expm(ends[i] * A.astype(float)) @ u0[i]
         assert np.linalg.norm(got["u"][i] - exact) < 2e-3 * np.linalg.norm(exact)
+
+# Lockstep neither runs a branch that no trajectory takes, nor needs them to agree
+# on a length.
+GUARDED = """
+fn lifted(u, table, k) {
+  var v = u
+  if k < shape(table, 0) and u[0] > 0 { v = u + table[k] }
+  return v
+}
+ode guarded { param A[N, N], table[K]; state u[N]; u' = A @ lifted(u, table, 1000000000) }
+ode uneven { param A[N, N], n; state u[N]; u' = A @ u + sum(u[:i64(n)]) }
+"""
+A, u = A / 10.0, u0[:3].astype(float)
+far, summed = evaluate(
+    [
+        "solve(guarded(A = A, table = u[0], u = u), 0, 0.1).final.u",
+        "solve(uneven(A = A, n = [0, 1, 2], u = u), 0, 0.1).final.u",
+    ],
+    GUARDED,
+    A=A,
+    u=u,
+)
+assert_allclose(far, u @ expm(0.1 * A).T, atol=1e-4)
+for i in range(3):
+    assert_allclose(summed[i], expm(0.1 * (A + (np.arange(n) < i))) @ u[i], atol=1e-4)
 
 if DEVICE == "cuda":
     A = random.normal(size=(1000, 1000)).astype(np.float32)

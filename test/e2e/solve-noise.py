@@ -14,6 +14,7 @@ ode stock {
   x' = mu * x + sigma * x * w
 }
 ode walk { state x; noise w; x' = w }
+ode watched { param ups = 0; state x; noise w; x' = w; when x > 0.1 { ups += 1 } }
 ode pair {
   state a, b = 0, c = 0
   noise v, w
@@ -31,7 +32,9 @@ def assert_mean(samples, expected):
 
 
 # Geometric Brownian motion.
-(x,) = solve_fields(MODELS, "stock(x = x), 0, 1, dt = 1 / 256", "final.x", x=np.ones(COUNT))
+(x,) = solve_fields(
+    MODELS, "stock(x = x), 0, 1, dt = 1 / 256", "final.x", x=np.ones(COUNT)
+)
 assert_mean(x, np.exp(0.5))
 assert_mean((x - np.exp(0.5)) ** 2, np.exp(1) * (np.exp(0.09) - 1))
 
@@ -47,6 +50,13 @@ assert_mean(a * c, 0)
 assert_mean(a[1:] * a[:-1], 0)
 assert_mean(path[:, 0] * (path[:, 2] - path[:, 0]), 0)
 assert_allclose(path[:, 1], (path[:, 0] + path[:, 2]) / 2, atol=1e-12)
+
+# An event that only counts changes no path, and sees each crossing.
+call = "(x = x), 0, 1, dt = 1 / 64, saveat = linspace(0, 1, 65)"
+(free,) = solve_fields(MODELS, "walk" + call, "saved.x", x=np.zeros(500))
+path, ups = solve_fields(MODELS, "watched" + call, "saved.x final.ups", x=np.zeros(500))
+assert_allclose(path, free, atol=1e-12)
+assert_array_equal(ups, ((free[:, :-1] < 0.1) & (free[:, 1:] > 0.1)).sum(1))
 
 WALK = f"""{MODELS}
 kernel test(start, seed, out x) {{
@@ -74,6 +84,7 @@ assert_allclose(fields[1:], [fields[0]] * 2, atol=1e-13)
 
 for equation, call, message in [
     ("w * w", "dt = 0.1", "noise"),
+    ("w; at [0.5] { x += w }", "dt = 0.1", "an event cannot read noise"),
     ("w", 'method = "tsit5"', 'needs method = "em"'),
     ("w", "seed = 1", "needs the step 'dt'"),
 ]:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import evaluate, run, solve_fields
+from harness import run, solve_fields
 from numpy.testing import assert_allclose, assert_array_equal
 
 # The end time and the values there, from the source that stiff.ing names.
@@ -68,6 +68,7 @@ ode relaxing {
   follower' = 1e7 * (v - follower)
   when v > 1 { v = 0 }
 }
+ode tank { state h = 0, x = 0; h' = 1 - sqrt(h); x' = sqrt(t) }
 ode tracking { state y = 1; y' = -1e6 * (y - cos(t)) - sin(t) }
 """
 solve = partial(solve_fields, MODELS)
@@ -93,5 +94,13 @@ for method in ("rosenbrock23", "rodas4", "rodas5p"):
     call = f'tracking(), 0, 3, method = "{method}", saveat = times, {TIGHT}'
     assert_allclose(solve(call, "saved.y", times=times)[0], np.cos(times), atol=1e-5)
 
-source = MODELS + "kernel test(out y) { y = solve(tracking(), 0, 3, max_steps = 1000).final.y }"
+# The Jacobian and df/dt start out infinite. With r = sqrt(h), t = -2 (r + log(1 - r)).
+end = -2 * (0.9 + np.log(0.1))
+h, x = solve(f'tank(), 0, {end}, method = "rodas5p", {TIGHT}', "final.h final.x")
+assert_allclose([h, x], [0.81, end**1.5 / 1.5], rtol=1e-6)
+
+source = (
+    MODELS
+    + "kernel test(out y) { y = solve(tracking(), 0, 3, max_steps = 1000).final.y }"
+)
 assert "rodas5p" in run(source).messages

@@ -3,7 +3,7 @@
 
 import numpy as np
 import scipy.sparse as sp
-from harness import evaluate, fails, run, same
+from harness import evaluate, run, same
 
 nan, inf = np.nan, np.inf
 rng = np.random.default_rng(5)

@@ -137,7 +137,7 @@ public:
   template <std::integral... T> Extents(T... list) : values{to_i64(list)...} {}
 
   template <std::ranges::input_range R>
-  requires std::integral<std::ranges::range_value_t<R>>
+    requires std::integral<std::ranges::range_value_t<R>>
   Extents(const R &range) {
     for (auto value : range)
       values.push_back(to_i64(value));
@@ -298,8 +298,8 @@ template <typename T> decltype(auto) terminated(const T &value) {
 /// What `Kernel::each` takes one element of for each set.
 template <typename T>
 concept PerSet = std::ranges::random_access_range<const T> &&
-    std::ranges::sized_range<const T> &&
-    !std::convertible_to<const T &, std::string_view>;
+                 std::ranges::sized_range<const T> &&
+                 !std::convertible_to<const T &, std::string_view>;
 
 /// Keeps `sets` the length that all ranges among the arguments have.
 template <typename T>
@@ -566,7 +566,7 @@ public:
   /// one `out` parameter takes no argument: `receive` gets each of its Panels
   /// in turn, and may throw to end the call.
   template <std::invocable<const Panel &> Receive, typename... T>
-  requires std::is_void_v<std::invoke_result_t<Receive &, const Panel &>>
+    requires std::is_void_v<std::invoke_result_t<Receive &, const Panel &>>
   void in_panels(Receive &&receive, const T &...arguments) const {
     call_in_panels(receive, detail::terminated(arguments)...);
   }
