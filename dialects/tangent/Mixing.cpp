@@ -54,7 +54,8 @@ static llvm::SmallBitVector findSpread(Operation *op, int64_t rank,
   } else if (isa<GenerateOp, ode::EnsembleOp>(op)) {
     for (BlockArgument index : op->getRegion(0).getArguments())
       axes[index.getArgNumber()] = picksElements(index, spread);
-  } else if (isa<ApplyOp, ConvertOp, ScanOp, CheckOp, VariableOp>(op)) {
+  } else if (isa<ApplyOp, ConvertOp, ScanOp, CheckOp, VariableOp, SizedOp,
+                 tensor::CastOp>(op)) {
     for (Value operand : op->getOperands())
       axes |= spread.lookup(operand);
   }
@@ -87,7 +88,7 @@ static bool mixesInModel(ode::EnsembleOp op, const Spread &spread) {
     return found != spread.end() &&
            llvm::any_of(found->second.set_bits(), [&](unsigned axis) {
              return view ? view.getWindow()[axis].axis != WindowAxis::Fixed
-                         : isa<ode::SolveOp>(use.getOwner());
+                         : isa<ode::SolveOp, tensor::CastOp>(use.getOwner());
            });
   };
   return llvm::any_of(body,
