@@ -74,6 +74,27 @@ void disperse(MapOp map, StringRef reason) {
                            reason);
 }
 
+/// The constant that the kernel begins by requiring an input's size to be, or
+/// null.
+static Value findPinnedSize(memref::DimOp size) {
+  auto input = size.getSource().getDefiningOp<host::InputOp>();
+  if (!input || !size.getConstantIndex())
+    return {};
+  for (Operation *user : input.getSizes()[*size.getConstantIndex()].getUsers())
+    if (auto test = dyn_cast<arith::CmpIOp>(user);
+        test && test.getPredicate() == arith::CmpIPredicate::eq &&
+        matchPattern(test.getRhs(), m_Constant()) &&
+        test->getBlock() == input->getBlock() &&
+        llvm::any_of(test->getUsers(), [&](Operation *check) {
+          return isa<host::RequireOp>(check) &&
+                 check->getBlock() == input->getBlock() &&
+                 check->isBeforeInBlock(
+                     check->getBlock()->findAncestorOpInBlock(*size));
+        }))
+      return test.getRhs();
+  return {};
+}
+
 /// Makes each size one value, which the host has if it can.
 static void resolveSizes(MapOp map) {
   map.walk([](memref::CastOp cast) {
@@ -85,6 +106,8 @@ static void resolveSizes(MapOp map) {
   simplify(map);
   hoistInvariants(map);
   map.walk([&](memref::DimOp size) {
+    if (Value known = findPinnedSize(size))
+      size.replaceAllUsesWith(known);
     if (!isInside(map, size.getSource()) && !isInside(map, size.getIndex()))
       size->moveBefore(map);
   });

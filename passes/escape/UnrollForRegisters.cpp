@@ -49,15 +49,19 @@ static bool findDecidingLoops(Value value, Loops &loops) {
   return true;
 }
 
-/// An upper bound on the ops that `op` becomes if `loops` are unrolled.
-static double countOps(Operation *op, const Loops &loops, Bounds &constants) {
+/// An upper bound on the ops that `op` becomes if `loops` are unrolled. ptxas
+/// goes on to unroll the loops of constant length in those.
+static double countOps(Operation *op, const Loops &loops, Bounds &constants,
+                       bool isInUnrolled = false) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  bool isUnrolled =
+      loops.contains(op) || (isInUnrolled && loop && loop.getStaticTripCount());
   double nested = 0;
   for (Region &region : op->getRegions())
     for (Operation &inner : region.getOps())
-      nested += countOps(&inner, loops, constants);
-  if (!loops.contains(op))
+      nested += countOps(&inner, loops, constants, isInUnrolled || isUnrolled);
+  if (!isUnrolled)
     return 1 + nested;
-  auto loop = cast<scf::ForOp>(op);
   Interval index = constants.get(loop.getInductionVar());
   double span = index.high.value.getMost() - index.low.value.getLeast();
   double step = constants.get(loop.getStep()).low.value.getLeast();

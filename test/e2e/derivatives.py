@@ -19,7 +19,18 @@ def differences(f, x, step=1e-6):
 
 x = random.uniform(0.1, 0.9, 7)
 FUNCTIONS = [
-    *["sin(x)", "cos(x)", "tan(x)", "exp(x)", "log(x)", "sqrt(x)", "tanh(x)", "sinh(x)", "cosh(x)", "abs(x)"],
+    *[
+        "sin(x)",
+        "cos(x)",
+        "tan(x)",
+        "exp(x)",
+        "log(x)",
+        "sqrt(x)",
+        "tanh(x)",
+        "sinh(x)",
+        "cosh(x)",
+        "abs(x)",
+    ],
     *["log1p(x)", "expm1(x)", "log2(x)", "log10(x)", "exp2(x)", "cbrt(x)", "floor(x)"],
     "1 / x - x * x",
     "hypot(x, 2)",
