@@ -7,8 +7,10 @@ if(NOT LLVM_VERSION_MAJOR EQUAL INGOT_LLVM_MAJOR)
     "${MLIR_DIR} has ${LLVM_PACKAGE_VERSION}. Set MLIR_DIR.")
 endif()
 
+# A wheel's build gets it from NVIDIA's, which is on the prefix path.
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cuda_nvcc OUTPUT_VARIABLE wheels)
 find_file(INGOT_LIBDEVICE libdevice.10.bc
-  HINTS ENV CUDA_HOME ENV CUDA_PATH
+  HINTS ENV CUDA_HOME ENV CUDA_PATH ${wheels}
   PATHS /usr/local/cuda /opt/cuda /usr/lib/cuda /usr/lib/nvidia-cuda-toolkit
   PATH_SUFFIXES nvvm/libdevice libdevice
   DOC "NVIDIA's device math library, which is embedded in libingot")

@@ -16,6 +16,12 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+# Were a wheel to load the system's C++ library, a package that needs a newer one, as
+# conda's do, could not be imported after it.
+if(SKBUILD)
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
+endif()
+
 # lld links the static LLVM in seconds; the default linker takes far longer.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld INGOT_HAVE_LLD)

@@ -35,6 +35,8 @@ ingot_add_mlir_library(IngotCodegen
     cache/Folder.cpp
     cache/Keys.cpp
     cache/Record.cpp
+    object/Header.cpp
+    object/ObjectFile.cpp
   LINK
     IngotFrontend
     IngotLowering
@@ -50,12 +52,5 @@ set_source_files_properties(backend/Libdevice.cpp PROPERTIES
 
 # The whole C API. LLVM and MLIR are linked in once, with their symbols hidden,
 # so that the library can share a process with another copy of them.
-add_library(Ingot SHARED $<TARGET_OBJECTS:IngotLibdevice>)
-set(exports "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
-set_target_properties(Ingot PROPERTIES OUTPUT_NAME ingot LINK_DEPENDS "${exports}")
-target_include_directories(Ingot PUBLIC "${PROJECT_SOURCE_DIR}/runtime/include")
-target_link_libraries(Ingot PRIVATE
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,IngotCodegen,IngotRuntime>")
-# The cache tells one build from another by the build id.
-target_link_options(Ingot PRIVATE LINKER:--build-id=sha1
-  "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+ingot_add_shared_library(Ingot jit ingot IngotCodegen IngotRuntime)
+target_sources(Ingot PRIVATE $<TARGET_OBJECTS:IngotLibdevice>)

@@ -198,10 +198,18 @@ std::vector<CompiledParameter> Compilation::getCompiledParameters() const {
 }
 
 KernelCode Compilation::compileKernel() {
+  return describeKernel(
+      buildLauncher().emit(llvm::CodeGenFileType::ObjectFile));
+}
+
+KernelCode Compilation::compileKernelToBitcode() {
+  return describeKernel(buildLauncher().writeBitcode());
+}
+
+KernelCode Compilation::describeKernel(std::string code) {
   SmallVector<gpu::GPUModuleOp> variants = getVariants();
   return {name, getCompiledParameters(), static_cast<int32_t>(variants.size()),
-          buildLauncher().emit(llvm::CodeGenFileType::ObjectFile),
-          llvm::any_of(variants, [](Operation *variant) {
+          std::move(code), llvm::any_of(variants, [](Operation *variant) {
             return variant->hasAttr(CooperativeAttr);
           })};
 }

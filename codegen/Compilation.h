@@ -66,6 +66,8 @@ public:
   VariantCode compileVariant(int32_t index);
   /// The same, but the image is optimised bitcode, for a dispatcher.
   VariantCode compileToBitcode(int32_t index);
+  /// Likewise the launcher, for an object file.
+  KernelCode compileKernelToBitcode();
 
   /// The host function alone, which is enough to plan a call. It must not
   /// outlive this object.
@@ -75,6 +77,7 @@ private:
   llvm::SmallVector<mlir::gpu::GPUModuleOp> getVariants();
   LLVMModule buildVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> variants);
   LLVMModule buildLauncher();
+  KernelCode describeKernel(std::string code);
   VariantCode describeVariant(mlir::gpu::GPUModuleOp variant,
                               std::string image) const;
   void verifyStep(mlir::Operation *op);

@@ -29,6 +29,16 @@ Target Target::parse(StringRef name) {
            "'; the architectures are ", llvm::join(known, ", "));
 }
 
+std::vector<Target> Target::parseList(StringRef names) {
+  llvm::SmallSetVector<StringRef, 4> distinct;
+  for (StringRef name : llvm::split(names, ','))
+    distinct.insert(name.trim());
+  if (distinct.empty())
+    distinct.insert(names);
+  auto targets = llvm::map_range(distinct, parse);
+  return {targets.begin(), targets.end()};
+}
+
 Target Target::forDevice(const ingot_device *device) {
   if (device && rt::getKind(device) != rt::DeviceKind::Cuda)
     return {rt::getKind(device) == rt::DeviceKind::Cpu ? DeviceKind::Cpu

@@ -11,6 +11,8 @@ namespace ingot::codegen {
 struct Target {
   /// "sm_NN", "cpu" or "sim". Throws INGOT_ERROR_USAGE for anything else.
   static Target parse(llvm::StringRef name);
+  /// Some of those, with commas between.
+  static std::vector<Target> parseList(llvm::StringRef names);
   /// Without a device, the first GPU, or else the oldest that is supported.
   static Target forDevice(const ingot_device *device);
 

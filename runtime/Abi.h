@@ -3,7 +3,7 @@
 // A kernel of the language compiles to one host function, which checks sizes,
 // obtains memory and picks variants, and to the device functions that it
 // launches. This header is all that either knows of the runtime. It is not
-// public: code and runtime always come from the same build.
+// public. An object file records the `ObjectVersion` that it was made for.
 //
 //===----------------------------------------------------------------------===//
 
@@ -173,6 +173,17 @@ void ingotSimBarrier();
 uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
 
 } // extern "C"
+
+/// All of those, in the order of an object file's table.
+#define INGOT_RUNTIME_FUNCTIONS(X)                                             \
+  X(ingotRtBindOutput)                                                         \
+  X(ingotRtWorkspace)                                                          \
+  X(ingotRtBindPart)                                                           \
+  X(ingotRtLateWorkspace)                                                      \
+  X(ingotRtReserve)                                                            \
+  X(ingotRtPartials) X(ingotRtLaunch) X(ingotRtFail) X(ingotRtFaults)          \
+      X(ingotRtTally) X(ingotRtRead) X(ingotRtCanMultiply) X(ingotRtMultiply)  \
+          X(ingotSimAccess) X(ingotSimBarrier) X(ingotSimShuffle)
 
 } // namespace ingot::rt
 

@@ -45,10 +45,10 @@ void Array::freeStorage() noexcept {
     if (!getPartAddress(layout, part))
       continue;
     ingot_layout dense = getPart(layout, part);
-    if (isUsedElsewhere.exchange(false))
+    if (homeStream == OwnStream && isUsedElsewhere.exchange(false))
       owner->deallocateWhenIdle(dense.data, getPackedBytes(dense));
     else
-      owner->deallocate(dense.data, getPackedBytes(dense), OwnStream);
+      owner->deallocate(dense.data, getPackedBytes(dense), homeStream);
   }
   owner = {};
 }

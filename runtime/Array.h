@@ -57,6 +57,8 @@ public:
                      Stream stream);
   void publish() { state = State::Filled; }
   void abandon() noexcept;
+  /// See `ingot_array_release_on`.
+  void freeOn(Stream stream) { homeStream = stream; }
 
 private:
   enum class State : uint8_t { Empty, Claimed, Filled };
@@ -81,6 +83,8 @@ private:
   /// wait for the whole device. An event per call would be more precise, but
   /// would cost every call a second trip into the driver.
   std::atomic<bool> isUsedElsewhere = false;
+  /// If set, the caller has ordered it after all those.
+  std::atomic<Stream> homeStream = OwnStream;
 
   /// The last device, other than the owner, that the array was checked for.
   /// `user` keeps it alive and is guarded by `userMutex`; `checkedFor` is what

@@ -53,6 +53,12 @@ void ingot_array_release(ingot_array *array) {
     Array::from(array).release();
 }
 
+void ingot_array_release_on(ingot_array *array, void *stream) {
+  if (array)
+    Array::from(array).freeOn(stream);
+  ingot_array_release(array);
+}
+
 const ingot_layout *ingot_array_layout(const ingot_array *array) {
   if (!array || !Array::from(array).hasStorage())
     return nullptr;

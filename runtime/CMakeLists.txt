@@ -24,8 +24,12 @@ add_library(IngotRuntime STATIC
   Executable.cpp
   Faults.cpp
   HostDevice.cpp
+  Kernel.cpp
+  KernelApi.cpp
   Layout.cpp
+  LentCall.cpp
   Message.cpp
+  Object.cpp
   Overlap.cpp
   PanelCall.cpp
   PhasedCall.cpp
@@ -52,3 +56,25 @@ target_link_libraries(IngotRuntime
   PRIVATE Boost::context Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS INGOT_VERSION="${PROJECT_VERSION}")
+
+# ingot_add_shared_library(<target> <name> <file> <archives>...) makes Ingot::<name>,
+# which exports the C API that the archives define, and nothing else.
+function(ingot_add_shared_library target name file)
+  set(exports "${PROJECT_SOURCE_DIR}/runtime/exports.map")
+  set(empty "${PROJECT_BINARY_DIR}/generated/Empty.cpp")
+  file(CONFIGURE OUTPUT "${empty}" CONTENT "")
+  add_library(${target} SHARED "${empty}")
+  add_library(Ingot::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
+    SOVERSION 0 LINK_DEPENDS "${exports}")
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>")
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  list(JOIN ARGN "," archives)
+  target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${archives}>")
+  # The cache tells one build from another by the build id.
+  target_link_options(${target} PRIVATE LINKER:--build-id=sha1
+    "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+endfunction()
+
+ingot_add_shared_library(IngotRuntimeShared runtime ingot-runtime IngotRuntime)

@@ -126,6 +126,7 @@ public:
   /// Waits for the device's own stream. Raising a kernel's fault is left to
   /// `FaultLog`, since the runtime also waits for reasons of its own.
   virtual void wait() {}
+  virtual void waitFor(Stream stream) {}
   /// Waits for every stream, the caller's too.
   virtual void waitForAllStreams() {}
   /// Whether work for `stream` is being recorded into a graph.

@@ -37,6 +37,8 @@ Ref<Device> Device::open(std::string_view name) {
     return openSimDevice();
   if (name == "cuda")
     return cuda::openDevice(0);
+  if (name == "cuda:current")
+    return cuda::openCurrentContext();
   if (std::optional<int> ordinal = parseGpuOrdinal(name))
     return cuda::openDevice(*ordinal);
   fail(INGOT_ERROR_USAGE, "unknown device '", name,
@@ -101,10 +103,14 @@ ingot_error *ingot_gpu_count(int *count) {
 }
 
 ingot_error *ingot_device_wait(ingot_device *device) {
+  return ingot_device_wait_for(device, OwnStream);
+}
+
+ingot_error *ingot_device_wait_for(ingot_device *device, void *stream) {
   return guard([&] {
     requireNonNull(device, "device");
-    Device::from(device).wait();
-    Device::from(device).getFaults().raise(OwnStream);
+    Device::from(device).waitFor(stream);
+    Device::from(device).getFaults().raise(stream);
   });
 }
 

@@ -5,6 +5,8 @@
 
 #include "runtime/Abi.h"
 
+#include "runtime/Scratch.h"
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -73,6 +75,8 @@ struct CallPlan {
   };
   std::vector<Launch> launches;
   int64_t workspaceBytes = 0;
+  /// Its parts, by `ScratchPool::Use`.
+  std::array<int64_t, ScratchPool::UseCount> scratchBytes = {};
   /// The arrays that it would allocate, each with its parameter's index.
   std::vector<std::pair<size_t, ingot_layout>> outputs;
   /// The host function went on to read device data, so the rest is unknown.
@@ -96,6 +100,11 @@ public:
 
   /// Takes one argument per parameter, and checks each against it. Thread-safe.
   void call(std::span<const ingot_value> arguments, void *stream);
+
+  /// See `ingot_kernel_workspace_size`, and the call that goes with it.
+  size_t measureWorkspace(std::span<const ingot_value> arguments) const;
+  void call(std::span<const ingot_value> arguments, void *stream,
+            std::span<char> workspace);
 
   ResidentKernel &getResident() const { return *resident; }
 

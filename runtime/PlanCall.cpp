@@ -2,8 +2,6 @@
 
 #include "runtime/Call.h"
 
-#include <map>
-
 namespace ingot::rt {
 namespace {
 
@@ -32,7 +30,7 @@ private:
 
   void *allocateScratch(ScratchPool::Use use, int64_t bytes) override {
     // Each request takes the place of the one before for the same use.
-    int64_t &held = scratchBytes[use];
+    int64_t &held = plan.scratchBytes[static_cast<size_t>(use)];
     plan.workspaceBytes += std::max(bytes - held, int64_t{0});
     held = std::max(held, bytes);
     return getPlaceholderAddress();
@@ -73,7 +71,6 @@ private:
 
   bool hasGpu;
   CallPlan plan;
-  std::map<ScratchPool::Use, int64_t> scratchBytes;
 };
 
 } // namespace

@@ -8,14 +8,14 @@ cmake_options=()
 
 apt_toolchain=(
   libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools clang-22 lld-22
-  cmake ninja-build ccache python3-venv
+  cmake ninja-build ccache python3-dev python3-venv
   libboost-context-dev libcli11-dev libfast-float-dev libgmock-dev libgtest-dev
-  libzip-dev libzstd-dev zlib1g-dev
+  libopenmpi-dev libzip-dev libzstd-dev zlib1g-dev
 )
 conda_toolchain=(
   mlir=22.1 llvmdev=22.1 clangxx=22.1 clangdev=22.1 clang-tools=22.1 lld=22.1
   cmake ninja ccache python=3.12 pip patchelf xz
-  libboost-devel cli11 fast_float gtest libxml2-devel libzip zstd zlib
+  libboost-devel cli11 fast_float gtest libxml2-devel libzip openmpi zstd zlib
 )
 # NVIDIA's own wheel, which holds both libdevice and ptxas.
 cuda_wheel=nvidia-cuda-nvcc-cu12==12.9.86

@@ -13,7 +13,7 @@ usage() {
 Usage: ./run test [LIT OPTION...] [PATH...]
        ./run bench [ARGUMENT...]
 
-Needs x86-64 Linux with @FLOOR@, and Python 3.10 with
+Needs x86-64 Linux with @FLOOR@, and Python 3.11 with
 NumPy and SciPy (PYTHON names another than python3). The tests need ptxas on
 PATH or in /usr/local/cuda/bin. The GPU needs only NVIDIA's driver.
 EOF

@@ -33,15 +33,22 @@ add_binary() {
 }
 
 for program in "$build"/bin/{ingot,ingot-*,FileCheck,not,split-file}; do
-  [[ ! -x $program || $program == */ingot-opt ]] || add_binary "$program" bin
+  [[ ! -x $program || $program == */ingot-@(opt|mpi-*) ]] || add_binary "$program" bin
 done
+add_binary "$build/lib/libingot-runtime.so.0" lib
+for library in libingot libingot-runtime; do
+  ln -s "$library.so.0" "$pack/lib/$library.so"
+done
+tar -ch --exclude=__pycache__ -C "$build/python" ingot | tar -x -C "$pack/python"
+patchelf --set-rpath '$ORIGIN/../../lib' "$pack"/python/ingot/_core.*.so
 
 newest_version() {
   objdump -p "$pack"/{bin,lib}/* | grep -o "$1_[0-9.]*[0-9]" | sort -uV | tail -1
 }
 floor="$(newest_version GLIBC) and $(newest_version GLIBCXX)"
 
-sources=(bench docs examples test/{e2e,support,tools,lit.cfg.py,unit/lit.cfg.py})
+sources=(bench docs editors examples runtime/include
+  test/{e2e,support,tools,lit.cfg.py,unit/lit.cfg.py})
 tar -c --exclude=__pycache__ "${sources[@]}" | tar -x -C "$pack"
 lit=$("$python" -c 'import lit; print(lit.__path__[0])')
 tar -c --exclude=__pycache__ -C "${lit%/*}" lit | tar -x -C "$pack/python"

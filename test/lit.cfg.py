@@ -10,12 +10,15 @@ lit's own substitutions, a test may use:
   %root, %examples, %docs
 
 The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
-no-gpu, and ingot-opt, which the archive of `./dev pack` leaves out. -Dcorpus=DIR
+no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
+torch, cupy and jax that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder.
 """
 
+import importlib.util
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -39,8 +42,14 @@ config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
 if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")
 
+config.available_features.update(
+    filter(importlib.util.find_spec, ["torch", "cupy", "jax"])
+)
+if shutil.which("nvcc", path=config.environment["PATH"]):
+    config.available_features.add("nvcc")
+
 config.environment["PYTHONPATH"] = os.pathsep.join(
-    filter(None, [str(support), os.environ.get("PYTHONPATH")])
+    filter(None, [str(support), str(build / "python"), os.environ.get("PYTHONPATH")])
 )
 
 

@@ -7,6 +7,7 @@
 #include "runtime/Message.h"
 #include "runtime/RefCounted.h"
 
+#include "runtime/Kernel.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ingot;
@@ -19,21 +20,39 @@ struct ingot_program : rt::RefCounted, codegen::Program {
   using Program::Program;
 };
 
-struct ingot_kernel : rt::RefCounted {
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+struct JitKernel final : ingot_kernel {
+  std::span<const ingot_parameter> getParameters() const override {
+    return kernel->getParameters();
+  }
+  void apply(std::span<const ingot_argument> arguments,
+             const Action &action) override {
+    kernel->apply({arguments.data(), arguments.size()}, action);
+  }
+
   rt::Ref<ingot_program> program;
   /// Set if this is a copy with declared types, which the program lacks.
   std::unique_ptr<codegen::Kernel> copy;
   codegen::Kernel *kernel = nullptr;
 };
-// NOLINTEND(readability-identifier-naming)
+} // namespace
+
+static const JitKernel &getJit(const ingot_kernel *kernel) {
+  requireNonNull(kernel, "kernel");
+  const auto *own = dynamic_cast<const JitKernel *>(kernel);
+  if (!own)
+    rt::fail(
+        INGOT_ERROR_USAGE,
+        "this needs the compiler, but the kernel was compiled ahead of time");
+  return *own;
+}
 
 static llvm::ArrayRef<ingot_argument>
-getArguments(const ingot_kernel *kernel, const ingot_argument *arguments,
-             size_t count) {
-  requireNonNull(kernel, "kernel");
-  if (count != 0)
-    requireNonNull(arguments, "arguments");
-  return {arguments, count};
+checkArguments(const ingot_kernel *kernel, const ingot_argument *arguments,
+               size_t count) {
+  return {rt::getArguments(kernel, arguments, count).data(), count};
 }
 
 static codegen::Options toOptions(uint32_t flags) {
@@ -94,21 +113,11 @@ ingot_error *ingot_program_kernel(ingot_program *program, const char *name,
   return guard([&] {
     requireNonNull(program, "program");
     requireNonNull(kernel, "kernel");
-    auto handle = rt::Ref<ingot_kernel>::make();
+    auto handle = rt::Ref<JitKernel>::make();
     handle->program = rt::Ref(*program);
     handle->kernel = &program->findKernel(name);
     *kernel = handle.take();
   });
-}
-
-void ingot_kernel_retain(ingot_kernel *kernel) {
-  if (kernel)
-    kernel->retain();
-}
-
-void ingot_kernel_release(ingot_kernel *kernel) {
-  if (kernel)
-    kernel->release();
 }
 
 ingot_error *ingot_kernel_declare(const ingot_kernel *kernel,
@@ -118,32 +127,11 @@ ingot_error *ingot_kernel_declare(const ingot_kernel *kernel,
     requireNonNull(kernel, "kernel");
     requireNonNull(declaration, "declaration");
     requireNonNull(declared, "declared");
-    auto handle = rt::Ref<ingot_kernel>::make();
-    handle->program = rt::Ref(*kernel->program);
-    handle->copy = kernel->kernel->declare(declaration);
+    auto handle = rt::Ref<JitKernel>::make();
+    handle->program = rt::Ref(*getJit(kernel).program);
+    handle->copy = getJit(kernel).kernel->declare(declaration);
     handle->kernel = handle->copy.get();
     *declared = handle.take();
-  });
-}
-
-size_t ingot_kernel_parameter_count(const ingot_kernel *kernel) {
-  return kernel ? kernel->kernel->getParameters().size() : 0;
-}
-
-const ingot_parameter *ingot_kernel_parameter(const ingot_kernel *kernel,
-                                              size_t index) {
-  if (index >= ingot_kernel_parameter_count(kernel))
-    return nullptr;
-  return &kernel->kernel->getParameters()[index];
-}
-
-ingot_error *ingot_kernel_call(ingot_kernel *kernel,
-                               const ingot_argument *arguments, size_t count,
-                               void *stream) {
-  return guard([&] {
-    llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count);
-    kernel->kernel->call(given, stream);
   });
 }
 
@@ -155,8 +143,8 @@ ingot_error *ingot_kernel_call_each(ingot_kernel *kernel,
       rt::fail(INGOT_ERROR_USAGE, "there cannot be ", sets, " sets of ", count,
                " arguments");
     llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count * sets);
-    kernel->kernel->callEach(given, sets, stream);
+        checkArguments(kernel, arguments, count * sets);
+    getJit(kernel).kernel->callEach(given, sets, stream);
   });
 }
 
@@ -165,8 +153,8 @@ ingot_error *ingot_kernel_call_in_batches(ingot_kernel *kernel,
                                           size_t count) {
   return guard([&] {
     llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count);
-    kernel->kernel->callInBatches(given);
+        checkArguments(kernel, arguments, count);
+    getJit(kernel).kernel->callInBatches(given);
   });
 }
 
@@ -177,9 +165,9 @@ ingot_error *ingot_kernel_call_in_panels(ingot_kernel *kernel,
                                          void *context) {
   return guard([&] {
     llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count);
+        checkArguments(kernel, arguments, count);
     requireNonNull(reinterpret_cast<void *>(receive), "receive");
-    kernel->kernel->callInPanels(given, [&](const ingot_panel &panel) {
+    getJit(kernel).kernel->callInPanels(given, [&](const ingot_panel &panel) {
       return receive(context, &panel) == 0;
     });
   });
@@ -191,10 +179,29 @@ ingot_error *ingot_kernel_emit(ingot_kernel *kernel, const char *stage,
                                ingot_text *text) {
   return guard([&] {
     llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count);
+        checkArguments(kernel, arguments, count);
     requireNonNull(stage, "stage");
     requireNonNull(text, "text");
-    *text = rt::makeText(kernel->kernel->emit(stage, target, given));
+    *text = rt::makeText(getJit(kernel).kernel->emit(stage, target, given));
+  });
+}
+
+ingot_error *ingot_kernel_emit_object(ingot_kernel *kernel, const char *name,
+                                      const char *targets,
+                                      const ingot_argument *arguments,
+                                      size_t count, ingot_text *object,
+                                      ingot_text *header) {
+  return guard([&] {
+    llvm::ArrayRef<ingot_argument> given =
+        checkArguments(kernel, arguments, count);
+    requireNonNull(object, "object");
+    requireNonNull(header, "header");
+    auto [code, text] = getJit(kernel).kernel->emitObject(name, targets, given);
+    ingot_text first = rt::makeText(code);
+    std::unique_ptr<ingot_text, void (*)(ingot_text *)> owner(
+        &first, ingot_text_release);
+    *header = rt::makeText(text);
+    *object = *owner.release();
   });
 }
 
@@ -204,9 +211,10 @@ ingot_error *ingot_kernel_explain(ingot_kernel *kernel, int asJson,
                                   ingot_text *text) {
   return guard([&] {
     llvm::ArrayRef<ingot_argument> given =
-        getArguments(kernel, arguments, count);
+        checkArguments(kernel, arguments, count);
     requireNonNull(text, "text");
-    *text = rt::makeText(kernel->kernel->explain(asJson != 0, target, given));
+    *text = rt::makeText(
+        getJit(kernel).kernel->explain(asJson != 0, target, given));
   });
 }
 

@@ -17,6 +17,7 @@
 #include "runtime/DeviceInfo.h"
 #include "runtime/Message.h"
 
+#include "codegen/object/Object.h"
 #include "dialects/ode/OdeOps.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -110,16 +111,20 @@ Kernel::Kernel(Session &session, ingot_device *device, GpuKernel kernel)
 
 Kernel::~Kernel() = default;
 
+[[noreturn]] static void refuseName(const rt::Signature &signature,
+                                    const char *wanted) {
+  SmallVector<StringRef> names;
+  for (const ingot_parameter &parameter : signature.parameters)
+    names.push_back(parameter.name);
+  rt::fail(INGOT_ERROR_USAGE, "'", signature.name, "' has no parameter '",
+           wanted, "'", frontend::suggestOrList(wanted, names, "it has"));
+}
+
 size_t Kernel::findParameter(StringRef wanted) const {
   for (auto [index, parameter] : llvm::enumerate(parameters))
     if (wanted == parameter.name)
       return index;
-  auto names =
-      llvm::map_to_vector(parameters, [](const ingot_parameter &parameter) {
-        return StringRef(parameter.name);
-      });
-  rt::fail(INGOT_ERROR_USAGE, "'", name, "' has no parameter '", wanted, "'",
-           frontend::suggestOrList(wanted, names, "it has"));
+  refuseName({name, parameters}, wanted.str().c_str());
 }
 
 std::unique_ptr<Kernel> Kernel::declare(StringRef text) const {
@@ -152,39 +157,9 @@ std::unique_ptr<Kernel> Kernel::declare(StringRef text) const {
 // Arguments
 //===----------------------------------------------------------------------===//
 
-void Kernel::checkKind(const ingot_parameter &parameter,
-                       const ingot_value &value) const {
-  bool isArray = value.kind == INGOT_VALUE_ARRAY;
-  if (value.kind < INGOT_VALUE_ARRAY || value.kind > INGOT_VALUE_STRING ||
-      (isArray && !value.as.array) ||
-      (value.kind == INGOT_VALUE_STRING && !value.as.string))
-    rt::fail(INGOT_ERROR_USAGE, "the argument for '", parameter.name,
-             "' holds no value");
-  if (parameter.access != INGOT_IN && !isArray)
-    rt::fail(INGOT_ERROR_DATA, "'", name, "' writes '", parameter.name,
-             "', so it must be an array");
-  if (parameter.access != INGOT_OUT && isArray &&
-      !ingot_array_layout(value.as.array))
-    rt::fail(INGOT_ERROR_DATA, "'", name, "' reads '", parameter.name,
-             "', but its argument is an empty handle");
-}
-
 Kernel::Values Kernel::match(ArrayRef<ingot_argument> arguments) const {
   Values values(parameters.size());
-  for (auto [position, argument] : llvm::enumerate(arguments)) {
-    if (!argument.name && position != 0 && arguments[position - 1].name)
-      rt::fail(INGOT_ERROR_USAGE,
-               "an argument without a name follows one with a name");
-    size_t index = argument.name ? findParameter(argument.name) : position;
-    if (index >= parameters.size())
-      rt::fail(INGOT_ERROR_USAGE, "too many arguments: '", name, "' takes ",
-               parameters.size());
-    if (values[index].kind != INGOT_VALUE_NONE)
-      rt::fail(INGOT_ERROR_USAGE, "'", parameters[index].name,
-               "' is given twice");
-    checkKind(parameters[index], argument.value);
-    values[index] = argument.value;
-  }
+  rt::Signature{name, parameters}.match(arguments, values, refuseName);
   return values;
 }
 
@@ -201,11 +176,7 @@ findMissing(ArrayRef<ingot_parameter> parameters, ArrayRef<ingot_value> values,
 }
 
 void Kernel::requireArguments(const Values &values) const {
-  SmallVector<StringRef> missing = findMissing(
-      parameters, values, [](const ingot_parameter &) { return true; });
-  if (!missing.empty())
-    rt::fail(INGOT_ERROR_USAGE, "'", name, "' needs a value for ",
-             frontend::listNames(missing));
+  rt::Signature{name, parameters}.requireAll(values);
 }
 
 void Kernel::requireTypes(const Values &values) const {
@@ -352,12 +323,14 @@ void Kernel::requireDevice() const {
              "' cannot be called: it was compiled without a device");
 }
 
-void Kernel::call(ArrayRef<ingot_argument> arguments, void *stream) {
+void Kernel::apply(ArrayRef<ingot_argument> arguments,
+                   const ingot_kernel::Action &action) {
   requireDevice();
   Values values = match(arguments);
   requireArguments(values);
   Specialization &chosen = getLoaded(values);
-  quotingErrors([&] { chosen.code.call(chosen.select(values), stream); });
+  quotingErrors(
+      [&] { action(chosen.code.getExecutable(), chosen.select(values)); });
 }
 
 Dispatchers &Kernel::getDispatchers() {
@@ -464,6 +437,27 @@ std::string Kernel::emit(StringRef stage, const char *target,
   Pins pins = stage == "ir" ? Pins() : getPins(values);
   std::scoped_lock lock(session.mutex);
   return specialize(getSignature(values), pins, chosen)->emit(stage);
+}
+
+std::pair<std::string, std::string>
+Kernel::emitObject(const char *symbol, const char *targets,
+                   ArrayRef<ingot_argument> arguments) {
+  if (foreign)
+    rt::fail(INGOT_ERROR_USAGE, "'", name,
+             "' comes from a gpu.module, so emit it as ptx or cubin");
+  std::string stem = symbol ? symbol : name;
+  checkSymbol(stem);
+  std::vector<Target> chosen =
+      targets ? Target::parseList(targets) : std::vector{chooseTarget(nullptr)};
+  Values values = match(arguments);
+  requireTypes(values);
+  Pins pins = getPins(values);
+  std::scoped_lock lock(session.mutex);
+  auto compilations = llvm::map_to_vector(chosen, [&](Target target) {
+    return specialize(getSignature(values), pins, target);
+  });
+  return {writeObjectFile(session, stem, compilations),
+          writeHeader(stem, *compilations.front())};
 }
 
 std::string Kernel::explain(bool asJson, const char *target,

@@ -8,6 +8,7 @@
 #include "runtime/PanelCall.h"
 
 #include "codegen/api/Pins.h"
+#include "runtime/Kernel.h"
 #include <shared_mutex>
 
 namespace ingot::codegen {
@@ -31,7 +32,13 @@ public:
   llvm::ArrayRef<ingot_parameter> getParameters() const { return parameters; }
 
   std::unique_ptr<Kernel> declare(llvm::StringRef declaration) const;
-  void call(llvm::ArrayRef<ingot_argument> arguments, void *stream);
+  void apply(llvm::ArrayRef<ingot_argument> arguments,
+             const ingot_kernel::Action &action);
+  void call(llvm::ArrayRef<ingot_argument> arguments, void *stream) {
+    apply(arguments, [&](rt::Executable &code, auto values) {
+      code.call(values, stream);
+    });
+  }
   /// `arguments` holds `setCount` sets of one size, one after another.
   void callEach(llvm::ArrayRef<ingot_argument> arguments, size_t setCount,
                 void *stream);
@@ -40,6 +47,10 @@ public:
                     const rt::PanelReceiver &receive);
   std::string emit(llvm::StringRef stage, const char *target,
                    llvm::ArrayRef<ingot_argument> arguments);
+  /// The object file and its header.
+  std::pair<std::string, std::string>
+  emitObject(const char *symbol, const char *targets,
+             llvm::ArrayRef<ingot_argument> arguments);
   std::string explain(bool asJson, const char *target,
                       llvm::ArrayRef<ingot_argument> arguments);
 
@@ -51,8 +62,7 @@ private:
 
   size_t findParameter(llvm::StringRef parameter) const;
   Values match(llvm::ArrayRef<ingot_argument> arguments) const;
-  void checkKind(const ingot_parameter &parameter,
-                 const ingot_value &value) const;
+
   void requireDevice() const;
   void requireArguments(const Values &values) const;
   void requireTypes(const Values &values) const;

@@ -73,6 +73,17 @@ LLVMModule codegen::buildHostModule(mlir::ModuleOp lowered, HostRole role) {
   return module;
 }
 
+LLVMModule codegen::makePortableModule(mlir::ModuleOp empty) {
+  return {empty, borrowMachine("portable", [] {
+            return check(
+                orc::JITTargetMachineBuilder(describeHost().getTargetTriple())
+                    .setCPU("x86-64")
+                    .setRelocationModel(Reloc::PIC_)
+                    .setCodeModel(CodeModel::Small)
+                    .createTargetMachine());
+          })};
+}
+
 HostJit::HostJit()
     : jit(check(orc::LLJITBuilder()
                     .setJITTargetMachineBuilder(describeHost())
@@ -85,22 +96,9 @@ HostJit::HostJit()
                                            JITSymbolFlags::Exported |
                                                JITSymbolFlags::Callable};
   };
-  define("ingotRtBindOutput", rt::ingotRtBindOutput);
-  define("ingotRtWorkspace", rt::ingotRtWorkspace);
-  define("ingotRtBindPart", rt::ingotRtBindPart);
-  define("ingotRtLateWorkspace", rt::ingotRtLateWorkspace);
-  define("ingotRtReserve", rt::ingotRtReserve);
-  define("ingotRtPartials", rt::ingotRtPartials);
-  define("ingotRtLaunch", rt::ingotRtLaunch);
-  define("ingotRtFail", rt::ingotRtFail);
-  define("ingotRtFaults", rt::ingotRtFaults);
-  define("ingotRtTally", rt::ingotRtTally);
-  define("ingotRtRead", rt::ingotRtRead);
-  define("ingotRtCanMultiply", rt::ingotRtCanMultiply);
-  define("ingotRtMultiply", rt::ingotRtMultiply);
-  define("ingotSimAccess", rt::ingotSimAccess);
-  define("ingotSimBarrier", rt::ingotSimBarrier);
-  define("ingotSimShuffle", rt::ingotSimShuffle);
+#define INGOT_DEFINE(function) define(#function, rt::function);
+  INGOT_RUNTIME_FUNCTIONS(INGOT_DEFINE)
+#undef INGOT_DEFINE
   orc::JITDylib &library = jit->getMainJITDylib();
   check(library.define(orc::absoluteSymbols(std::move(runtime))));
 

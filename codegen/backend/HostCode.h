@@ -26,6 +26,9 @@ const std::string &describeProcessor();
 /// Translates and optimises for this machine's processor.
 LLVMModule buildHostModule(mlir::ModuleOp lowered, HostRole role);
 
+/// A module for any x86-64 processor.
+LLVMModule makePortableModule(mlir::ModuleOp empty);
+
 /// Holds machine code, linked with the runtime and the C library.
 class HostJit {
 public:

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include <dlfcn.h>
@@ -18,7 +19,7 @@
 namespace ingot::rt::cuda {
 namespace {
 
-using Handle = struct OpaqueHandle *;
+using Handle = OpaqueHandle *;
 
 enum class Status : int {
   Success = 0,
@@ -42,6 +43,7 @@ enum class Algorithm : int { Default = -1 };
 
 struct Library {
   Status (*create)(Handle *);
+  Status (*destroy)(Handle);
   Status (*setStream)(Handle, StreamHandle);
   Status (*setWorkspace)(Handle, void *, size_t);
   Status (*gemm)(Handle, Operation, Operation, int, int, int, const void *,
@@ -79,6 +81,7 @@ static Search open(const std::string &path, int flags = 0) {
       missing = name;
   };
   resolve(library.create, "cublasCreate_v2");
+  resolve(library.destroy, "cublasDestroy_v2");
   resolve(library.setStream, "cublasSetStream_v2");
   resolve(library.setWorkspace, "cublasSetWorkspace_v2");
   resolve(library.gemm, "cublasGemmEx");
@@ -225,25 +228,32 @@ bool canMultiply(const Product &product) {
   return outcome.library.has_value();
 }
 
+void CublasSession::close() noexcept {
+  if (handle)
+    getSearch().library->destroy(std::exchange(handle, nullptr));
+}
+
 void multiply(const Product &product, const Gpu &gpu, StreamHandle stream,
-              void *workspace) {
+              void *workspace, CublasSession *session) {
   const Library &library = *getSearch().library;
   const Driver &driver = Driver::get();
   // cuBLAS allocates as it starts, and loads each kernel on first use.
   RelaxedCaptureScope relaxed(driver);
 
-  // A handle, and with it the context, lasts as long as the process: a device
-  // that closes at exit would destroy it after cuBLAS had shut down.
+  // A primary context's handle, and with it the context, lasts as long as the
+  // process: a device that closes at exit would destroy it after cuBLAS had
+  // shut down.
   static std::mutex mutex;
   static std::map<int, Handle> handles;
   std::scoped_lock lock(mutex);
-  Handle &handle = handles[gpu.ordinal];
+  Handle &handle = session ? session->handle : handles[gpu.ordinal];
   if (!handle) {
     Handle created = nullptr;
     check(library.create(&created), "start");
     Context context = nullptr;
-    driver.check(driver.primaryCtxRetain(&context, gpu.handle),
-                 "keep the context for cuBLAS");
+    if (!session)
+      driver.check(driver.primaryCtxRetain(&context, gpu.handle),
+                   "keep the context for cuBLAS");
     handle = created;
   }
 

@@ -16,10 +16,19 @@ inline constexpr int64_t CublasWorkspaceBytes = int64_t{32} << 20;
 /// library that does not load.
 bool canMultiply(const Product &product);
 
-/// Enqueues a product that `canMultiply` accepted. `gpu`'s primary context is
-/// current, and `workspace` has `CublasWorkspaceBytes`. Thread-safe.
+/// cuBLAS's state in a context other than a primary one.
+struct CublasSession {
+  /// The context is current.
+  void close() noexcept;
+
+  struct OpaqueHandle *handle = nullptr;
+};
+
+/// Enqueues a product that `canMultiply` accepted. The context of `session` is
+/// current, or without one `gpu`'s primary context. `workspace` has
+/// `CublasWorkspaceBytes`. Thread-safe.
 void multiply(const Product &product, const Gpu &gpu, StreamHandle stream,
-              void *workspace);
+              void *workspace, CublasSession *session);
 
 } // namespace ingot::rt::cuda
 

@@ -20,7 +20,7 @@ public:
   ~CudaDevice() override;
 
   /// Apart from the constructor, so that the destructor undoes a partial start.
-  void start();
+  void start(Context given);
 
   const Gpu &getGpu() const { return gpu; }
 
@@ -33,7 +33,8 @@ public:
   void *mapHostMemory(void *host, int64_t bytes) override;
   void unmapHostMemory(void *host) noexcept override;
   void checkReachable(const void *address) override;
-  void wait() override;
+  void wait() override { waitFor(OwnStream); }
+  void waitFor(Stream stream) override;
   void waitForAllStreams() override;
   bool isCapturing(Stream stream) override;
   uintptr_t identify(Stream stream) override;
@@ -52,7 +53,8 @@ public:
   void multiply(const Product &product, void *workspace,
                 Stream stream) override {
     ContextScope scope(driver, context);
-    cuda::multiply(product, gpu, resolve(stream), workspace);
+    cuda::multiply(product, gpu, resolve(stream), workspace,
+                   ownCublas ? &*ownCublas : nullptr);
   }
 
 private:
@@ -73,17 +75,23 @@ private:
   /// Runs no kernel, and is ordered with no other stream.
   StreamHandle peekStream = nullptr;
   Pool pool = nullptr;
+  /// Set if the context is the caller's.
+  std::optional<CublasSession> ownCublas;
   /// 12010 for CUDA 12.1.
   int driverVersion = 0;
 };
 
 } // namespace
 
-void CudaDevice::start() {
+void CudaDevice::start(Context given) {
   driver.check(driver.driverGetVersion(&driverVersion),
                "read the NVIDIA driver's version");
-  driver.check(driver.primaryCtxRetain(&context, gpu.handle),
-               "create a context");
+  context = given;
+  if (!given)
+    driver.check(driver.primaryCtxRetain(&context, gpu.handle),
+                 "create a context");
+  else
+    ownCublas.emplace();
   ContextScope scope(driver, context);
   // Blocking, so that work is ordered with the default stream, where a program
   // that never thinks about streams fills and reads the memory behind a view.
@@ -111,6 +119,8 @@ CudaDevice::~CudaDevice() {
   // nobody to tell.
   ignoreFailure([&] {
     ContextScope scope(driver, context);
+    if (ownCublas)
+      ownCublas->close();
     if (ownStream) {
       driver.streamSynchronize(ownStream);
       driver.streamDestroy(ownStream);
@@ -120,7 +130,8 @@ CudaDevice::~CudaDevice() {
     if (pool)
       driver.memPoolDestroy(pool);
   });
-  driver.primaryCtxRelease(gpu.handle);
+  if (!ownCublas)
+    driver.primaryCtxRelease(gpu.handle);
 }
 
 /// Null if the GPU has no room.
@@ -255,9 +266,9 @@ void CudaDevice::checkWait(Result result) const {
          " failed: ", driver.describe(result));
 }
 
-void CudaDevice::wait() {
+void CudaDevice::waitFor(Stream stream) {
   ContextScope scope(driver, context);
-  checkWait(driver.streamSynchronize(ownStream));
+  checkWait(driver.streamSynchronize(resolve(stream)));
 }
 
 void CudaDevice::waitForAllStreams() {
@@ -286,7 +297,7 @@ uintptr_t CudaDevice::identify(Stream stream) {
   return id;
 }
 
-Ref<Device> openDevice(int ordinal) {
+Ref<Device> openDevice(int ordinal, Context context) {
   try {
     Gpu gpu = findGpu(ordinal);
     if (gpu.computeCapability < MinComputeCapability)
@@ -297,11 +308,26 @@ Ref<Device> openDevice(int ordinal) {
       fail(INGOT_ERROR_DEVICE, "the driver of the ", gpu.model,
            " does not support stream-ordered memory pools");
     auto device = Ref<CudaDevice>::make(gpu);
-    device->start();
+    device->start(context);
     return device;
   } catch (const Error &error) {
     fail(error.getKind(), "cannot open cuda:", ordinal, ": ", error.what());
   }
+}
+
+Ref<Device> openCurrentContext() {
+  const Driver &driver = Driver::get();
+  Context context = nullptr;
+  driver.check(driver.ctxGetCurrent(&context), "read the CUDA context");
+  if (!context)
+    fail(INGOT_ERROR_DEVICE,
+         "cannot open cuda:current: this thread has no CUDA context");
+  DeviceHandle handle = 0;
+  driver.check(driver.ctxGetDevice(&handle), "find the context's GPU");
+  int ordinal = 0;
+  while (findGpu(ordinal).handle != handle)
+    ++ordinal;
+  return openDevice(ordinal, context);
 }
 
 const Gpu &getGpu(const Device &device) {

@@ -89,6 +89,7 @@ using StreamHandle = void *;
   X(primaryCtxRetain, cuDevicePrimaryCtxRetain, Context *, DeviceHandle)       \
   X(primaryCtxRelease, cuDevicePrimaryCtxRelease_v2, DeviceHandle)             \
   X(ctxGetCurrent, cuCtxGetCurrent, Context *)                                 \
+  X(ctxGetDevice, cuCtxGetDevice, DeviceHandle *)                              \
   X(ctxPushCurrent, cuCtxPushCurrent_v2, Context)                              \
   X(ctxPopCurrent, cuCtxPopCurrent_v2, Context *)                              \
   X(ctxSynchronize, cuCtxSynchronize, void)                                    \

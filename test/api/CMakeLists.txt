@@ -10,6 +10,7 @@ add_executable(ingot-api-tests
   EnsembleTest.cpp
   FaultsTest.cpp
   GraphTest.cpp
+  LeakTest.cpp
   ProgramsTest.cpp
   SparseTest.cpp)
 target_link_libraries(ingot-api-tests

@@ -22,5 +22,6 @@ add_executable(ingot-driver
   Terminal.cpp
   Values.cpp
   Warnings.cpp)
-set_target_properties(ingot-driver PROPERTIES OUTPUT_NAME ingot)
+set_target_properties(ingot-driver PROPERTIES OUTPUT_NAME ingot EXPORT_NAME ingot)
+add_executable(Ingot::ingot ALIAS ingot-driver)
 target_link_libraries(ingot-driver PRIVATE Ingot IngotIO IngotPlot CLI11::CLI11 Threads::Threads)

@@ -46,6 +46,8 @@ struct CompileOptions {
   /// If empty, the output's extension decides.
   std::string stage;
   std::string output = "-";
+  /// What the symbols of an object file start with.
+  std::optional<std::string> name;
 };
 
 struct ExplainOptions {

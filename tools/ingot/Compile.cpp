@@ -4,6 +4,7 @@
 #include "tools/ingot/Target.h"
 #include "tools/io/Output.h"
 
+#include <filesystem>
 #include <iostream>
 #include <unistd.h>
 
@@ -12,17 +13,40 @@ namespace ingot::driver {
 static std::string chooseStage(const CompileOptions &options) {
   if (!options.stage.empty())
     return options.stage;
-  for (auto [extension, stage] :
-       {std::pair(".mlir", "ir"), {".ll", "llvm"}, {".cubin", "cubin"}})
+  for (auto [extension, stage] : {std::pair(".mlir", "ir"),
+                                  {".ll", "llvm"},
+                                  {".cubin", "cubin"},
+                                  {".o", "obj"}})
     if (options.output.ends_with(extension))
       return stage;
   return "ptx";
+}
+
+static void writeObject(const CompileOptions &options) {
+  std::string header =
+      std::filesystem::path(options.output).replace_extension(".h");
+  if (options.output == "-" || header == options.output)
+    failUsage("an object file needs a name such as -o kernel.o; its header is "
+              "then kernel.h");
+  io::checkDestination(options.output);
+  io::checkDestination(header);
+  auto [code, text] =
+      TargetedKernel(options.kernel, options.target, /*takesList=*/true)
+          .emitObject(options.name);
+  io::OutputSet outputs;
+  outputs.add(options.output).write(code);
+  outputs.add(header).write(text);
+  outputs.commit();
 }
 
 void compileKernel(const CompileOptions &options) {
   bool toFile = options.output != "-";
   if (options.output.empty())
     failUsage("-o needs a file name");
+  if (chooseStage(options) == "obj")
+    return writeObject(options);
+  if (options.name)
+    failUsage("--name is for --emit obj");
   if (toFile)
     io::checkDestination(options.output);
   else if (options.stage == "cubin" && isatty(STDOUT_FILENO))

@@ -142,23 +142,30 @@ static void addCompile(CLI::App &app, CompileOptions &options) {
       app, "compile", KernelOperands,
       "Print or save a kernel's code at some stage",
       R"(Each input needs a type, a default or a value; a value lends only its type.
-The default target is the first GPU, or sm_75 if there is none.
+The default target is the first GPU, or sm_75 if there is none. An object file
+gets a C header beside it, and its --arch may be a list that includes cpu.
 
 Examples:
+  ingot compile adam.ing --type 'w,m,v,g=f32[N]' --arch sm_80,sm_90,cpu -o adam.o
   ingot compile adam.ing --type 'w,m,v,g=f32[N]' --arch sm_90 -o adam.ptx
   ingot compile descend.ing U=u.npy G=g.mtx --emit fused)");
   addKernelOptions(command, options.kernel);
   addCompileFlags(command, options.kernel.flags);
   command
-      .add_option("--emit", options.stage,
-                  "ir, fused, gpu, llvm, ptx or cubin; by default, as -o's "
-                  "extension suggests, or ptx")
+      .add_option(
+          "--emit", options.stage,
+          "ir, fused, gpu, llvm, ptx, cubin or obj; by default, as -o's "
+          "extension suggests, or ptx")
       ->option_text("STAGE");
   addTargetOptions(command, options.target);
   command
       .add_option("-o,--output", options.output,
                   "Write to FILE, not to standard output")
       ->option_text("FILE");
+  command
+      .add_option("--name", options.name,
+                  "Start an object file's symbols with this")
+      ->option_text("NAME");
   command.callback([&] { compileKernel(options); });
 }
 

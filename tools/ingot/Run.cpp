@@ -155,7 +155,8 @@ void runKernel(const RunOptions &options) {
     reportTime("compile", frontEnd.getTotal() + getCompileTime()) << '\n';
     reportTime("transfer", arguments.getTransferTime()) << '\n';
     reportTime("kernel", kernelTime)
-        << " in " << launches << (launches == 1 ? " launch\n" : " launches\n");
+        << " in " << launches << (launches == 1 ? " launch" : " launches")
+        << " on " << ingot_device_name(device.get()) << '\n';
   }
 }
 

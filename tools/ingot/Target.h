@@ -12,10 +12,13 @@ namespace ingot::driver {
 class TargetedKernel {
 public:
   TargetedKernel(const KernelOptions &kernelOptions,
-                 const TargetOptions &targetOptions);
+                 const TargetOptions &targetOptions, bool takesList = false);
 
   std::string emit(const std::string &stage) const;
   std::string explain(bool asJson) const;
+  /// The object file and its header.
+  std::pair<std::string, std::string>
+  emitObject(const std::optional<std::string> &name) const;
 
 private:
   const char *getTarget() const { return target ? target->c_str() : nullptr; }

@@ -57,7 +57,9 @@ INGOT_API const char *ingot_version(void);
 typedef struct ingot_device ingot_device;
 
 /* Opens "cuda", "cuda:N", "cpu" or "sim", or fails with the reason. Only "auto"
- * chooses: the first GPU if there is one, otherwise "cpu". */
+ * chooses: the first GPU if there is one, otherwise "cpu". A GPU is opened in
+ * its primary context, but "cuda:current" in the calling thread's current one,
+ * which must outlive the device. */
 INGOT_API ingot_error *ingot_device_open(const char *name,
                                          ingot_device **device);
 INGOT_API void ingot_device_retain(ingot_device *device);
@@ -73,6 +75,9 @@ INGOT_API ingot_error *ingot_gpu_count(int *count);
 /* Waits for the device's own stream, and reports, once, a fault that a kernel
  * has found. So does ingot_array_download. */
 INGOT_API ingot_error *ingot_device_wait(ingot_device *device);
+/* Likewise for `stream`, a CUstream. */
+INGOT_API ingot_error *ingot_device_wait_for(ingot_device *device,
+                                             void *stream);
 /* Bounds the bytes that arrays and workspace hold at once. */
 INGOT_API void ingot_device_set_memory_limit(ingot_device *device,
                                              uint64_t bytes);
@@ -185,6 +190,9 @@ INGOT_API ingot_error *ingot_array_view(const ingot_layout *layout,
 INGOT_API ingot_error *ingot_array_empty(ingot_array **array);
 INGOT_API void ingot_array_retain(ingot_array *array);
 INGOT_API void ingot_array_release(ingot_array *array);
+/* Also promises that `stream` is ordered after every use of the array, and
+ * outlives it. Its memory is then freed in that order, with no wait. */
+INGOT_API void ingot_array_release_on(ingot_array *array, void *stream);
 
 /* NULL while the handle has no storage. Lives as long as the array. */
 INGOT_API const ingot_layout *ingot_array_layout(const ingot_array *array);
@@ -280,6 +288,15 @@ INGOT_API const char *ingot_program_kernel_name(const ingot_program *program,
 INGOT_API ingot_error *ingot_program_kernel(ingot_program *program,
                                             const char *name,
                                             ingot_kernel **kernel);
+
+/* A kernel that was compiled ahead of time. Its object file defines it. */
+typedef struct ingot_object ingot_object;
+
+/* Fails if `object` has no code for `device`. The kernel can be called, but not
+ * in sets, batches or panels, and not declared, emitted or explained. */
+INGOT_API ingot_error *ingot_kernel_load(const ingot_object *object,
+                                         ingot_device *device,
+                                         ingot_kernel **kernel);
 INGOT_API void ingot_kernel_retain(ingot_kernel *kernel);
 INGOT_API void ingot_kernel_release(ingot_kernel *kernel);
 
@@ -317,6 +334,20 @@ ingot_kernel_parameter(const ingot_kernel *kernel, size_t index);
 INGOT_API ingot_error *ingot_kernel_call(ingot_kernel *kernel,
                                          const ingot_argument *arguments,
                                          size_t count, void *stream);
+
+/* The bytes of workspace that a call with these arguments needs. That leaves
+ * out what only a running call can size, which the device provides. */
+INGOT_API ingot_error *
+ingot_kernel_workspace_size(ingot_kernel *kernel,
+                            const ingot_argument *arguments, size_t count,
+                            size_t *bytes);
+
+/* As ingot_kernel_call, with workspace that is the caller's: device memory,
+ * aligned to 256 bytes, that nothing else uses until the call has finished. */
+INGOT_API ingot_error *
+ingot_kernel_call_with_workspace(ingot_kernel *kernel,
+                                 const ingot_argument *arguments, size_t count,
+                                 void *stream, void *workspace, size_t bytes);
 
 /* Has the effect of `sets` calls, each with the next `count` of `arguments`,
  * but makes as few launches as it can. The sets may differ in types, ranks and
@@ -367,6 +398,14 @@ INGOT_API ingot_error *ingot_kernel_emit(ingot_kernel *kernel,
                                          const char *stage, const char *target,
                                          const ingot_argument *arguments,
                                          size_t count, ingot_text *text);
+
+/* An object file for x86-64 Linux, and its C header. Their symbols start with
+ * `name`, or if that is NULL the kernel's. `targets` is a list such as
+ * "sm_80,sm_90,cpu", and is otherwise as `target` is for ingot_kernel_emit. */
+INGOT_API ingot_error *
+ingot_kernel_emit_object(ingot_kernel *kernel, const char *name,
+                         const char *targets, const ingot_argument *arguments,
+                         size_t count, ingot_text *object, ingot_text *header);
 
 /* What a call would do, as prose or as JSON, without running it. `target` and
  * `arguments` are as for ingot_kernel_emit. If every input has an argument, the

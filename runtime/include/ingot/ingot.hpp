@@ -398,6 +398,10 @@ public:
 
   /// Waits for the device's own stream, and throws a fault found on it.
   void wait() const { detail::check(ingot_device_wait(get())); }
+  /// Likewise for your CUstream or cudaStream_t.
+  void wait(void *stream) const {
+    detail::check(ingot_device_wait_for(get(), stream));
+  }
   /// Bounds the bytes that arrays and workspace hold at once.
   void set_memory_limit(uint64_t bytes) const {
     ingot_device_set_memory_limit(get(), bytes);
@@ -579,11 +583,36 @@ public:
     return kernel;
   }
 
+  /// The bytes that `with_workspace` needs for a call with these arguments.
+  template <typename... T> size_t workspace_size(const T &...arguments) const {
+    return measure(detail::terminated(arguments)...);
+  }
+
+  /// This kernel, with your device memory as the workspace of its plain calls.
+  [[nodiscard]] Kernel with_workspace(void *memory, size_t bytes) const {
+    Kernel kernel = *this;
+    kernel.workspace_ = {memory, bytes};
+    return kernel;
+  }
+
 private:
   template <typename... T> void call(const T &...arguments) const {
     std::array<ingot_argument, sizeof...(T)> list = {
         detail::to_argument(arguments)...};
-    detail::check(ingot_kernel_call(get(), list.data(), list.size(), stream_));
+    detail::check(workspace_ ? ingot_kernel_call_with_workspace(
+                                   get(), list.data(), list.size(), stream_,
+                                   workspace_->first, workspace_->second)
+                             : ingot_kernel_call(get(), list.data(),
+                                                 list.size(), stream_));
+  }
+
+  template <typename... T> size_t measure(const T &...arguments) const {
+    std::array<ingot_argument, sizeof...(T)> list = {
+        detail::to_argument(arguments)...};
+    size_t bytes = 0;
+    detail::check(
+        ingot_kernel_workspace_size(get(), list.data(), list.size(), &bytes));
+    return bytes;
   }
 
   template <typename... T> void call_in_batches(const T &...arguments) const {
@@ -636,7 +665,14 @@ private:
 
   detail::KernelHandle handle_;
   void *stream_ = nullptr;
+  std::optional<std::pair<void *, size_t>> workspace_;
 };
+
+/// A kernel that was compiled ahead of time. It needs only the runtime.
+inline Kernel load(const ingot_object &object, const Device &device) {
+  return Kernel(
+      detail::KernelHandle::make(ingot_kernel_load, &object, device.get()));
+}
 
 class Program {
 public:

@@ -1,0 +1,62 @@
+# RUN: %python %s
+"""Through every interface, a named device is used, or the call fails."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import DEVICE
+from native import INPUTS, build, compile_object
+
+SOURCE = INPUTS / "twice.ing"
+IN_PYTHON = """
+import sys, ingot, numpy
+program = ingot.compile_file(sys.argv[1], sys.argv[2])
+x = numpy.float32([1, 2, 3])
+if program.device.name.startswith("cuda"):
+    x = ingot.compile("kernel make(out x) { x = f32([1, 2, 3]) }", ingot.Device("cuda"), arrays="cupy").make()
+print(program.device.name, end=" ")
+y = program.twice(x)
+print(program.device.launches, int(y[2]))
+"""
+scratch = tempfile.TemporaryDirectory()
+folder = Path(scratch.name)
+(folder / "jit").mkdir()
+twice = compile_object(SOURCE, folder / "twice.o")
+INTERFACES = {
+    "command": ["ingot", "run", SOURCE, "x=[1, 2, 3]", "--time", "--device"],
+    "C": [build(INPUTS / "Twice.c", folder / "jit", "ingot")],
+    "C++": [build(INPUTS / "Twice.cpp", folder, "ingot"), SOURCE],
+    "object": [
+        build(INPUTS / "Twice.c", folder, "ingot-runtime", twice, "-DAHEAD_OF_TIME")
+    ],
+    "Python": [sys.executable, "-c", IN_PYTHON, SOURCE],
+}
+
+
+def attempt(command, device, **environment):
+    return subprocess.run(
+        [*command, device], capture_output=True, text=True, env=os.environ | environment
+    )
+
+
+expected = "cuda:0" if DEVICE == "cuda" else DEVICE
+for interface, command in INTERFACES.items():
+    done = attempt(command, DEVICE)
+    assert done.returncode == 0, (interface, done.stderr)
+    if interface == "command":
+        assert re.search(f"1 launch on {expected}\\b", done.stderr), done.stderr
+        assert "6.0]" in done.stdout
+    else:
+        assert done.stdout.split() == [expected, "1", "6"], (interface, done.stdout)
+
+    for missing, environment in [
+        ("cuda", {"CUDA_VISIBLE_DEVICES": ""}),
+        ("cuda:99", {}),
+    ]:
+        done = attempt(command, missing, **environment)
+        assert done.returncode == 1 and done.stdout == "", (interface, done)
+        assert "cannot open cuda:" in done.stderr, (interface, done.stderr)

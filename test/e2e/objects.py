@@ -1,0 +1,39 @@
+# RUN: %python %s
+"""Object files and their headers. Objects.cpp makes the calls."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import DEVICE, EXAMPLES
+from native import INPUTS, build, compile_object
+
+scratch = tempfile.TemporaryDirectory()
+folder = Path(scratch.name)
+KERNELS = INPUTS / "kernels.ing"
+objects = [
+    compile_object(KERNELS, folder / "centre.o", "centre"),
+    compile_object(KERNELS, folder / "pick.o", "pick"),
+    compile_object(KERNELS, folder / "relax.o", "relax", "n=100"),
+    compile_object(
+        EXAMPLES / "descend.ing",
+        folder / "descend.o",
+        *["--type", "U=f32[R, C]", "--type", "G=csr<f32>[R, C]"],
+    ),
+    folder / "other.o",
+]
+command = ["ingot", "compile", KERNELS, "pick", "--device", "sim"]
+subprocess.run([*command, "--name", "sim_only", "-o", objects[-1]], check=True)
+(folder / "other.h").rename(folder / "sim_only.h")
+program = build(INPUTS / "Objects.cpp", folder, "ingot-runtime", *objects)
+subprocess.run([program, DEVICE], check=True)
+
+for words, message in [
+    (["--emit", "obj"], "needs a name"),
+    (["--emit", "obj", "-o", folder / "bad.h"], "needs a name"),
+    (["--name", "a*/b", "-o", folder / "bad.o"], "cannot start the names"),
+    (["--name", "a"], "is for --emit obj"),
+]:
+    done = subprocess.run([*command, *words], capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr, done
+assert not list(folder.glob("bad*"))

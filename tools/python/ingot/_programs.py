@@ -1,0 +1,226 @@
+"""Devices, programs and kernels."""
+
+import difflib
+import functools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from . import _core, _libraries
+from ._errors import DataError, UsageError
+from ._libraries import Library, Place
+
+IN, OUT = 1, 2
+FLAGS = {"deterministic": 1, "fast_math": 2, "unchecked": 4, "no_reassociate": 16}
+
+
+class Options(TypedDict, total=False):
+    deterministic: bool
+    fast_math: bool
+    unchecked: bool
+    no_reassociate: bool
+    # Whose arrays results are. By default, that of a call's first array, or NumPy's.
+    arrays: Literal["numpy", "torch", "cupy", "jax"]
+
+
+class Device:
+    """One opening of "cuda", "cuda:N", "cpu" or "sim". Only "auto" chooses."""
+
+    __module__ = "ingot"
+
+    def __init__(self, name: str) -> None:
+        self._handle, self._name = _core.open_device(name)
+        self._gpu = int(self._name.partition(":")[2] or -1)
+        # The streams used since the last wait, each with what keeps it alive.
+        self._streams: dict[int, object] = {}
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def launches(self) -> int:
+        """How many the kernels of this opening have made."""
+        return _core.count_launches(self._handle)
+
+    def wait(self) -> None:
+        """Waits for the calls so far, and raises a fault that one has found."""
+        streams, self._streams = self._streams, {}
+        for stream in list(streams):
+            _core.wait(self._handle, stream)
+
+    def __repr__(self) -> str:
+        return f"ingot.Device({self._name!r})"
+
+
+class Kernel:
+    """Takes arrays, numbers and strings, and returns the `out` parameters."""
+
+    __module__ = "ingot"
+
+    def __init__(
+        self,
+        name: str,
+        handle: "_core.Kernel",
+        parameters: tuple[tuple[str, int], ...],
+        device: Device,
+        library: Library | None,
+    ) -> None:
+        self._name, self._handle = name, handle
+        self._device, self._library = device, library
+        self._places = {name: place for place, (name, _) in enumerate(parameters)}
+        self._accesses = [access for _, access in parameters]
+        self._outs = [i for i, access in enumerate(self._accesses) if access == OUT]
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        """Gives None, the one result, or a tuple of them in the order of the source."""
+        device = self._device
+        given = self._bind(arguments, named)
+        values, library, place = self._convert(given)
+        for out in self._outs:
+            if given[out] is None:
+                values[out] = _core.empty()
+        _core.call(self._handle, values, place.stream)
+        if place.must_wait:
+            _core.wait(device._handle, place.stream)
+        else:
+            device._streams[place.stream] = place.owner
+        results = [
+            library.wrap(values[out], place) if given[out] is None else given[out]
+            for out in self._outs
+        ]
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+    def explain(self, /, *arguments: Any, **named: Any) -> str:
+        """What that call would do, without making it."""
+        values, _, _ = self._convert(self._bind(arguments, named))
+        return _core.explain(self._handle, values)
+
+    def __repr__(self) -> str:
+        return f"<ingot.Kernel {self._name}({', '.join(self._places)})>"
+
+    def _bind(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        count = len(self._places)
+        if len(arguments) > count:
+            raise UsageError(f"too many arguments: '{self._name}' takes {count}")
+        given = [*arguments, *[None] * (count - len(arguments))]
+        for name, value in named.items():
+            place = self._places.get(name)
+            if place is None:
+                hint = suggest(name, list(self._places))
+                raise UsageError(f"'{self._name}' has no parameter '{name}'{hint}")
+            if place < len(arguments):
+                raise UsageError(f"'{name}' is given twice")
+            given[place] = value
+        return given
+
+    def _convert(self, given: list[Any]) -> tuple[list[Any], Library, Place]:
+        """The call's values, the library of its results, and where it runs."""
+        gpu = self._device._gpu
+        leader = self._library
+        place = leader.choose_place(gpu) if leader else None
+        values = given.copy()
+        for index, value in enumerate(given):
+            if value is None or type(value) in (float, bool, str):
+                continue
+            try:
+                library = _libraries.find(type(value))
+                if library is None:
+                    values[index] = _libraries.to_scalar(value)
+                    continue
+                if place is None:
+                    leader, place = library, library.choose_place(gpu)
+                # Another library could reuse the memory, on a stream of its own.
+                place.must_wait |= library is not leader
+                is_written = self._accesses[index] != IN
+                values[index] = library.view(
+                    value, is_written, place, library is leader
+                )
+            except (DataError, BufferError) as error:
+                name = list(self._places)[index]
+                raise DataError(
+                    f"argument '{name}' of '{self._name}': {error}"
+                ) from None
+        leader = leader or _libraries.named("numpy")
+        return values, leader, place or leader.choose_place(gpu)
+
+
+class Program:
+    """Its kernels are its attributes, and its items."""
+
+    __module__ = "ingot"
+
+    def __init__(self, kernels: dict[str, Kernel], device: Device) -> None:
+        self._kernels, self._device = kernels, device
+        # As attributes, they are found without a call of __getattr__.
+        vars(self).update({k: v for k, v in kernels.items() if not k.startswith("_")})
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            raise KeyError(f"there is no kernel '{name}'{suggest(name, [*self])}")
+        return self._kernels[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise AttributeError(f"there is no kernel '{name}'{suggest(name, [*self])}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kernels)
+
+
+def suggest(name: str, known: list[str]) -> str:
+    for near in difflib.get_close_matches(name, known, 1):
+        return f"; did you mean '{near}'?"
+    return "; there are " + ", ".join(f"'{each}'" for each in known) if known else ""
+
+
+@functools.cache
+def share_device(name: str) -> Device:
+    """Programs that name one device share its memory pool."""
+    return Device(name)
+
+
+def build(
+    source: bytes, file_name: bytes, device: Device | str, options: Options
+) -> Program:
+    chosen: dict[str, Any] = dict(options)
+    library = _libraries.named(chosen.pop("arrays")) if "arrays" in chosen else None
+    for name in chosen.keys() - FLAGS.keys():
+        raise UsageError(
+            f"there is no option '{name}'{suggest(name, [*FLAGS, 'arrays'])}"
+        )
+    flags = sum(FLAGS[name] for name, is_on in chosen.items() if is_on)
+    if not isinstance(device, Device):
+        name = str(device)
+        device = Device(name) if name == "cuda:current" else share_device(name)
+    kernels = {
+        name: Kernel(name, handle, parameters, device, library)
+        for name, handle, parameters in _core.compile(
+            source, file_name, device._handle, flags
+        )
+    }
+    return Program(kernels, device)
+
+
+def compile(
+    source: str, device: Device | str = "auto", **options: Unpack[Options]
+) -> Program:
+    """Checks `source`. A kernel's first call with each set of types generates code."""
+    if not isinstance(source, str):
+        raise UsageError("compile takes the source as a str; compile_file takes a path")
+    return build(source.encode(), b"<source>", device, options)
+
+
+def compile_file(
+    path: str | os.PathLike[str],
+    device: Device | str = "auto",
+    **options: Unpack[Options],
+) -> Program:
+    """As `compile`, for an .ing or .mlir file."""
+    return build(Path(path).read_bytes(), os.fsencode(path), device, options)
