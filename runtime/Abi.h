@@ -181,9 +181,17 @@ uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
   X(ingotRtBindPart)                                                           \
   X(ingotRtLateWorkspace)                                                      \
   X(ingotRtReserve)                                                            \
-  X(ingotRtPartials) X(ingotRtLaunch) X(ingotRtFail) X(ingotRtFaults)          \
-      X(ingotRtTally) X(ingotRtRead) X(ingotRtCanMultiply) X(ingotRtMultiply)  \
-          X(ingotSimAccess) X(ingotSimBarrier) X(ingotSimShuffle)
+  X(ingotRtPartials)                                                           \
+  X(ingotRtLaunch)                                                             \
+  X(ingotRtFail)                                                               \
+  X(ingotRtFaults)                                                             \
+  X(ingotRtTally)                                                              \
+  X(ingotRtRead)                                                               \
+  X(ingotRtCanMultiply)                                                        \
+  X(ingotRtMultiply)                                                           \
+  X(ingotSimAccess)                                                            \
+  X(ingotSimBarrier)                                                           \
+  X(ingotSimShuffle)
 
 } // namespace ingot::rt
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace ingot::rt::cuda {
 
@@ -62,12 +63,29 @@ const Driver &Driver::get() {
   return driver;
 }
 
+/// How many the process has ever loaded.
+static uint64_t countLoadedLibraries() {
+  uint64_t count = 0;
+  dl_iterate_phdr([](dl_phdr_info *info, size_t, void *result) {
+        *static_cast<uint64_t *>(result) = info->dlpi_adds;
+        return 1;
+      }, &count);
+  return count;
+}
+
 const Driver *Driver::getIfLoaded() {
   if (const Driver *driver = loadedDriver)
     return driver;
-  void *library = dlopen(LibraryName, RTLD_LAZY | RTLD_NOLOAD);
-  if (!library)
+  // Looking takes dozens of microseconds, and every new view would pay them.
+  static std::atomic<uint64_t> loadsWhenAbsent = 0;
+  uint64_t loads = countLoadedLibraries();
+  if (loads == loadsWhenAbsent)
     return nullptr;
+  void *library = dlopen(LibraryName, RTLD_LAZY | RTLD_NOLOAD);
+  if (!library) {
+    loadsWhenAbsent = loads;
+    return nullptr;
+  }
   dlclose(library);
   try {
     return &load();

@@ -96,8 +96,11 @@ with ThreadPoolExecutor(4) as pool:
     assert list(sums) == [n * (n - 1) // 2 for n in range(2, 60)]
 
 # A call keeps no argument, and a result needs no program.
-watched = weakref.ref(x)
-result = ingot.compile("kernel k(x, out y) { y = -x }", ingot.Device(DEVICE)).k(x)
-del x, given
+argument = x.copy()
+watched = weakref.ref(argument)
+result = ingot.compile("kernel k(x, out y) { y = -x }", ingot.Device(DEVICE)).k(
+    argument
+)
+del argument
 gc.collect()
 assert watched() is None and result[2, 3] == -11

@@ -239,6 +239,7 @@ class CuPy(Library):
 class Torch(Library):
     def __init__(self) -> None:
         self.torch = torch = importlib.import_module("torch")
+        self.strided = torch.strided
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
         self.sparse_views = SparseViews()
         # The public way takes as long as the rest of a call.
@@ -266,11 +267,13 @@ class Torch(Library):
             if not value.is_inference():
                 # Autograd can then tell that what it saved has changed.
                 self.torch.autograd.graph.increment_version(value)
-        if value.is_cuda and not is_leader:
+        if not is_leader and value.is_cuda:
             self.torch.cuda.current_stream(value.device).synchronize()
-        if value.layout is not self.torch.strided:
+        if value.layout is not self.strided:
             return self.view_sparse(value, is_written)
-        return _core.view(self.to_dlpack(value.resolve_neg()), False)
+        if value.is_neg():
+            value = value.resolve_neg()
+        return _core.view(self.to_dlpack(value), False)
 
     def view_sparse(self, value: Any, is_written: bool) -> "_core.Array":
         format = str(value.layout).removeprefix("torch.sparse_")
