@@ -1,10 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
-
-# LLVM's own compiler builds this several times as fast as GCC does.
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT CMAKE_CXX_COMPILER
-    AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
-endif()
 project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
 
 option(INGOT_BUILD_COMPILER "Build the compiler; OFF needs no LLVM" ON)

@@ -44,7 +44,7 @@ SetVector<Operation *> DeviceCode::findReachable(Operation *scope) const {
   return reachable;
 }
 
-std::optional<DeviceCode::Mention> DeviceCode::findRecursion() const {
+std::optional<Mention> DeviceCode::findRecursion() const {
   for (Operation *scope : getScopes()) {
     if (getMentions(scope).empty())
       continue;

@@ -10,18 +10,18 @@
 
 namespace ingot {
 
+struct Mention {
+  mlir::Operation *op = nullptr;
+  /// The scope that `op` is in, and the function that it names.
+  mlir::Operation *from = nullptr;
+  mlir::Operation *to = nullptr;
+};
+
 /// The *scopes* of device code: its entry points, and every function that they
 /// name, directly or not. Any mention counts, since a function whose address is
 /// taken can be called.
 class DeviceCode {
 public:
-  struct Mention {
-    mlir::Operation *op = nullptr;
-    /// The scope that `op` is in, and the function that it names.
-    mlir::Operation *from = nullptr;
-    mlir::Operation *to = nullptr;
-  };
-
   explicit DeviceCode(mlir::Operation *root);
 
   /// The entry points come first.

@@ -114,7 +114,7 @@ static bool inlineOneMaker(const DeviceCode &code,
     return false;
   auto maker = cast<FunctionOpInterface>(returned->scope);
   for (Operation *scope : code.getScopes())
-    for (const DeviceCode::Mention &mention : code.getMentions(scope))
+    for (const Mention &mention : code.getMentions(scope))
       if (mention.to == maker)
         inlineCall(mention.op, maker);
   if (SymbolTable::symbolKnownUseEmpty(maker, maker->getParentOp()))

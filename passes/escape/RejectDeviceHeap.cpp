@@ -210,7 +210,7 @@ void Gate::check(Operation *op) {
       "'memref.alloc' can be moved off it";
   if (allocatesOnHeap(op))
     refuse(op, "'" + op->getName().getStringRef() + Advice);
-  for (const DeviceCode::Mention &mention : code.getMentions(scope))
+  for (const Mention &mention : code.getMentions(scope))
     if (mention.op == op && isAllocator(mention.to))
       refuse(op,
              "'" + SymbolTable::getSymbolName(mention.to).getValue() + Advice);
@@ -219,7 +219,7 @@ void Gate::check(Operation *op) {
 }
 
 LogicalResult Gate::run() {
-  if (std::optional<DeviceCode::Mention> cycle = code.findRecursion()) {
+  if (std::optional<Mention> cycle = code.findRecursion()) {
     scope = cycle->from;
     refuse(cycle->op, "'" + SymbolTable::getSymbolName(cycle->to).getValue() +
                           "' is recursive, so its stack has no bound; write "

@@ -271,7 +271,7 @@ void FixedPace::cruise(Watch &watch) {
       return cruiseOnArrays(count);
     Vals results = takeWholeSteps(count, watch);
     size_t n = now.states.size();
-    States states(ArrayRef(results).slice(1, n));
+    States states(ArrayRef<Val>(results).slice(1, n));
     // What is not finite stays so. One test serves all the steps, which are
     // taken again one at a time if it fails.
     mayCruise = areFinite(states);
