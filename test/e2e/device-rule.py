@@ -1,4 +1,5 @@
 # RUN: %python %s
+# UNSUPPORTED: device-cuda && !cupy
 """Through every interface, a named device is used, or the call fails."""
 
 import os

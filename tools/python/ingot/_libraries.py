@@ -40,9 +40,7 @@ class Result:
     part: int
     place: Place
 
-    def __dlpack__(
-        self, max_version: tuple[int, int] | None = None, **_: Any
-    ) -> object:
+    def __dlpack__(self, max_version: tuple[int, int] | None = None, **_: Any) -> Any:
         place = self.place
         stream = 0 if place.owner else place.stream
         is_versioned = max_version is not None and max_version[0] >= 1

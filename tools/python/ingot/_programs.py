@@ -125,7 +125,8 @@ class Kernel:
             if value is None or type(value) in (float, bool, str):
                 continue
             try:
-                library = _libraries.find(type(value))
+                kind: type = type(value)
+                library = _libraries.find(kind)
                 if library is None:
                     values[index] = _libraries.to_scalar(value)
                     continue
