@@ -29,6 +29,4 @@ function(ingot_add_kernels target file)
     target_sources(${target} PRIVATE "${folder}/${name}.o" "${folder}/${name}.h")
   endforeach()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
-  # Code for a processor calls the C library's functions on vectors.
-  target_link_libraries(${target} PRIVATE m)
 endfunction()

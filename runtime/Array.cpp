@@ -41,6 +41,10 @@ void *Array::allocatePart(Device &device, const ingot_layout &packed, int part,
 void Array::freeStorage() noexcept {
   if (!owner)
     return;
+  // Another opening may have a context of its own, which the owner's wait
+  // misses.
+  if (user && homeStream == OwnStream)
+    ignoreFailure([&] { user->waitForAllStreams(); });
   for (int part = 0; part < getPartCount(layout); ++part) {
     if (!getPartAddress(layout, part))
       continue;
@@ -209,6 +213,9 @@ void Array::prepareFor(Device &device, Stream stream) {
   bool isOwner = owner && &*owner == &device;
   if (!isOwner && checkedFor != &device)
     admit(device, stream);
+  // The promise of an earlier release does not cover this use.
+  if (homeStream != OwnStream)
+    homeStream = OwnStream;
   if ((!isOwner || stream != OwnStream) && !isUsedElsewhere)
     isUsedElsewhere = true;
 }

@@ -70,6 +70,8 @@ function(ingot_add_shared_library target name file)
   target_include_directories(${target} PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>")
   target_compile_features(${target} INTERFACE cxx_std_20)
+  # An object file's code for a processor calls the C library's functions.
+  target_link_libraries(${target} INTERFACE m)
   list(JOIN ARGN "," archives)
   target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${archives}>")
   # The cache tells one build from another by the build id.

@@ -66,10 +66,12 @@ const Driver &Driver::get() {
 /// How many the process has ever loaded.
 static uint64_t countLoadedLibraries() {
   uint64_t count = 0;
-  dl_iterate_phdr([](dl_phdr_info *info, size_t, void *result) {
+  dl_iterate_phdr(
+      [](dl_phdr_info *info, size_t, void *result) {
         *static_cast<uint64_t *>(result) = info->dlpi_adds;
         return 1;
-      }, &count);
+      },
+      &count);
   return count;
 }
 

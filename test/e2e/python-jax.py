@@ -18,3 +18,5 @@ with assert_raises_regex(ingot.DataError, "read-only"):
     program.clear(x)
 with assert_raises_regex(ingot.DataError, "'x' of 'twice'"):
     jax.jit(program.twice)(x)
+with assert_raises_regex(ingot.DataError, "jax_enable_x64"):
+    ingot.compile("kernel k(x, out y) { y = i64(x) }", DEVICE).k(x)

@@ -95,6 +95,19 @@ with ThreadPoolExecutor(4) as pool:
     sums = pool.map(lambda n: program.count(n).sum(), range(2, 60))
     assert list(sums) == [n * (n - 1) // 2 for n in range(2, 60)]
 
+
+def is_refused(index):
+    try:
+        program.pick(x[0], np.array([index]))
+    except ingot.DataError:
+        return True
+    return False
+
+
+# A fault goes to the thread that caused it.
+with ThreadPoolExecutor(4) as pool:
+    assert list(pool.map(is_refused, [0, 9] * 500)) == [False, True] * 500
+
 # A call keeps no argument, and a result needs no program.
 argument = x.copy()
 watched = weakref.ref(argument)

@@ -41,9 +41,14 @@ with assert_raises_regex(ingot.DataError, "no_grad"):
 # Autograd notices that a kernel has changed what it saved.
 leaf, saved = torch.ones(3, requires_grad=True), torch.ones(3)
 product = (leaf * saved).sum()
-descend(saved, leaf)
+descend.explain(saved, leaf.detach())
+assert saved._version == 0
+descend(saved, leaf.detach())
 with assert_raises_regex(RuntimeError, "modified by an inplace"):
     product.backward()
+
+with assert_raises_regex(ingot.DataError, "detach"):
+    program.twice(leaf)
 
 for dtype in (torch.bfloat16, torch.float16, torch.float32, torch.int64):
     x = torch.arange(12).reshape(3, 4).to(dtype).T

@@ -190,8 +190,9 @@ INGOT_API ingot_error *ingot_array_view(const ingot_layout *layout,
 INGOT_API ingot_error *ingot_array_empty(ingot_array **array);
 INGOT_API void ingot_array_retain(ingot_array *array);
 INGOT_API void ingot_array_release(ingot_array *array);
-/* Also promises that `stream` is ordered after every use of the array, and
- * outlives it. Its memory is then freed in that order, with no wait. */
+/* Also promises that `stream` is ordered after every use of the array so far,
+ * and outlives it. Unless another call uses it, its memory is then freed in
+ * that order, with no wait. With NULL, this is ingot_array_release. */
 INGOT_API void ingot_array_release_on(ingot_array *array, void *stream);
 
 /* NULL while the handle has no storage. Lives as long as the array. */

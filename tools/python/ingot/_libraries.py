@@ -62,6 +62,9 @@ class Library:
         """`place` is this library's own choice if it `is_leader`."""
         return _core.view(export(value, place), False)
 
+    def is_capturing(self, place: Place) -> bool:
+        return False
+
     def wrap(self, array: "_core.Array", place: Place) -> Any:
         number, shape, _ = _core.describe(array)
         if number == DENSE:
@@ -137,15 +140,20 @@ class SparseViews:
         self.kept: dict[int, tuple[object, _core.Array, object]] = {}
 
     def get(
-        self, matrix: Any, state: object, make: Callable[[], "_core.Array"]
+        self,
+        matrix: Any,
+        state: object,
+        make: Callable[[], "_core.Array"],
+        after: object,
     ) -> "_core.Array":
-        """`state` changes if the matrix's arrays do."""
+        """`state` changes if the matrix's arrays do. The call makes it `after`."""
         key = id(matrix)
-        entry = self.kept.get(key)
-        if entry is None or entry[0] != state:
+        old, view, watcher = self.kept.get(key, (None, None, None))
+        if view is None or old != state:
+            view = make()
             watcher = weakref.ref(matrix, lambda _: self.kept.pop(key, None))
-            entry = self.kept[key] = state, make(), watcher
-        return entry[1]
+        self.kept[key] = after, view, watcher
+        return view
 
 
 class NumPy(Library):
@@ -173,6 +181,14 @@ class Jax(Library):
         return _core.view(export(value, place), True)
 
     def wrap_part(self, result: Result) -> Any:
+        _, _, name = _core.describe(result.array, result.part)
+        if (
+            name in ("i64", "f64")
+            and not importlib.import_module("jax").config.jax_enable_x64
+        ):
+            raise DataError(
+                f"a result is {name}, which JAX narrows without jax_enable_x64"
+            )
         # JAX uses it on streams of its own.
         result.place.owner = self
         return importlib.import_module("jax.numpy").from_dlpack(result)
@@ -216,7 +232,10 @@ class CuPy(Library):
             value.shape,
             [(part.data.ptr, part.size, part.dtype) for part in parts],
         )
-        return self.sparse_views.get(value, state, make)
+        return self.sparse_views.get(value, state, make, state)
+
+    def is_capturing(self, place: Place) -> bool:
+        return bool(self.cupy.cuda.get_current_stream(place.gpu).is_capturing())
 
     def wrap_part(self, result: Result) -> Any:
         if result.place.gpu < 0:
@@ -255,23 +274,26 @@ class Torch(Library):
     def view(
         self, value: Any, is_written: bool, place: Place, is_leader: bool
     ) -> "_core.Array":
-        if is_written:
-            if value.requires_grad and self.torch.is_grad_enabled():
-                raise DataError(
-                    "it requires a gradient; write it under torch.no_grad()"
-                )
-            if value.is_neg():
-                raise DataError("it is written, but is a negated view")
-            if not value.is_inference():
-                # Autograd can then tell that what it saved has changed.
-                self.torch.autograd.graph.increment_version(value)
+        if value.requires_grad and self.torch.is_grad_enabled():
+            raise DataError(
+                "it requires a gradient, and none passes through a kernel; "
+                "use detach() or torch.no_grad()"
+            )
+        if value.layout is not self.strided:
+            view = self.view_sparse(value, is_written)
+        elif not value.is_neg():
+            view = _core.view(self.to_dlpack(value), False)
+        else:
+            view = _core.view(self.to_dlpack(value.resolve_neg()), True)
+        if is_written and not value.is_inference():
+            # Autograd can then tell that what it saved has changed.
+            self.torch.autograd.graph.increment_version(value)
         if not is_leader and value.is_cuda:
             self.torch.cuda.current_stream(value.device).synchronize()
-        if value.layout is not self.strided:
-            return self.view_sparse(value, is_written)
-        if value.is_neg():
-            value = value.resolve_neg()
-        return _core.view(self.to_dlpack(value), False)
+        return view
+
+    def is_capturing(self, place: Place) -> bool:
+        return bool(self.torch.cuda.is_current_stream_capturing())
 
     def view_sparse(self, value: Any, is_written: bool) -> "_core.Array":
         format = str(value.layout).removeprefix("torch.sparse_")
@@ -310,7 +332,10 @@ class Torch(Library):
             value.shape,
             [(part.data_ptr(), len(part), part.dtype) for part in parts],
         )
-        return self.sparse_views.get(value, state, make)
+        # Any change in place, such as copy_, may have given it other indices.
+        version = 0 if value.is_inference() else value._version
+        after = version + (is_written and not value.is_inference())
+        return self.sparse_views.get(value, (state, version), make, (state, after))
 
     def wrap_part(self, result: Result) -> Any:
         return self.torch.from_dlpack(result.__dlpack__())

@@ -3,13 +3,14 @@
 import difflib
 import functools
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core, _libraries
 from ._errors import DataError, UsageError
-from ._libraries import Library, Place
+from ._libraries import DEFAULT_STREAM, Library, Place
 
 IN, OUT = 1, 2
 FLAGS = {"deterministic": 1, "fast_math": 2, "unchecked": 4, "no_reassociate": 16}
@@ -34,6 +35,9 @@ class Device:
         self._gpu = int(self._name.partition(":")[2] or -1)
         # The streams used since the last wait, each with what keeps it alive.
         self._streams: dict[int, object] = {}
+        # The device has one record of faults, so a call that waits must be alone in
+        # order to get its own.
+        self._turn = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -46,9 +50,11 @@ class Device:
 
     def wait(self) -> None:
         """Waits for the calls so far, and raises a fault that one has found."""
-        streams, self._streams = self._streams, {}
-        for stream in list(streams):
+        for stream in list(self._streams):
             _core.wait(self._handle, stream)
+            self._streams.pop(stream, None)
+        # A graph may have been replayed since.
+        _core.wait(self._handle, 0)
 
     def __repr__(self) -> str:
         return f"ingot.Device({self._name!r})"
@@ -77,14 +83,19 @@ class Kernel:
         """Gives None, the one result, or a tuple of them in the order of the source."""
         device = self._device
         given = self._bind(arguments, named)
-        values, library, place = self._convert(given)
+        values, library, place = self._convert(given, self._accesses)
         for out in self._outs:
             if given[out] is None:
+                if place.stream > DEFAULT_STREAM and library.is_capturing(place):
+                    name = list(self._places)[out]
+                    raise UsageError(f"to capture a call, pass an array for '{name}'")
                 values[out] = _core.empty()
-        _core.call(self._handle, values, place.stream)
         if place.must_wait:
-            _core.wait(device._handle, place.stream)
+            with device._turn:
+                _core.call(self._handle, values, place.stream)
+                _core.wait(device._handle, place.stream)
         else:
+            _core.call(self._handle, values, place.stream)
             device._streams[place.stream] = place.owner
         results = [
             library.wrap(values[out], place) if given[out] is None else given[out]
@@ -94,7 +105,8 @@ class Kernel:
 
     def explain(self, /, *arguments: Any, **named: Any) -> str:
         """What that call would do, without making it."""
-        values, _, _ = self._convert(self._bind(arguments, named))
+        given = self._bind(arguments, named)
+        values, _, _ = self._convert(given, [IN] * len(given))
         return _core.explain(self._handle, values)
 
     def __repr__(self) -> str:
@@ -115,7 +127,9 @@ class Kernel:
             given[place] = value
         return given
 
-    def _convert(self, given: list[Any]) -> tuple[list[Any], Library, Place]:
+    def _convert(
+        self, given: list[Any], accesses: list[int]
+    ) -> tuple[list[Any], Library, Place]:
         """The call's values, the library of its results, and where it runs."""
         gpu = self._device._gpu
         leader = self._library
@@ -134,7 +148,7 @@ class Kernel:
                     leader, place = library, library.choose_place(gpu)
                 # Another library could reuse the memory, on a stream of its own.
                 place.must_wait |= library is not leader
-                is_written = self._accesses[index] != IN
+                is_written = accesses[index] != IN
                 values[index] = library.view(
                     value, is_written, place, library is leader
                 )
@@ -181,10 +195,14 @@ def suggest(name: str, known: list[str]) -> str:
     return "; there are " + ", ".join(f"'{each}'" for each in known) if known else ""
 
 
+SHARED: dict[str, Device] = {}
+
+
 @functools.cache
 def share_device(name: str) -> Device:
     """Programs that name one device share its memory pool."""
-    return Device(name)
+    device = Device(name)
+    return SHARED.setdefault(device.name, device)
 
 
 def build(
@@ -209,9 +227,7 @@ def build(
     return Program(kernels, device)
 
 
-def compile(
-    source: str, device: Device | str = "auto", **options: Unpack[Options]
-) -> Program:
+def compile(source: str, device: Device | str, **options: Unpack[Options]) -> Program:
     """Checks `source`. A kernel's first call with each set of types generates code."""
     if not isinstance(source, str):
         raise UsageError("compile takes the source as a str; compile_file takes a path")
@@ -220,7 +236,7 @@ def compile(
 
 def compile_file(
     path: str | os.PathLike[str],
-    device: Device | str = "auto",
+    device: Device | str,
     **options: Unpack[Options],
 ) -> Program:
     """As `compile`, for an .ing or .mlir file."""

@@ -17,7 +17,7 @@ target_compile_definitions(jit PRIVATE EXAMPLES="${examples}")
 target_link_libraries(jit PRIVATE Ingot::jit)
 
 add_executable(ahead Examples.cpp)
-target_link_libraries(ahead PRIVATE Ingot::runtime)
+target_link_libraries(ahead Ingot::runtime)
 ingot_add_kernels(ahead "${examples}/adam.ing" KERNELS adam TYPES "w,m,v,g=f64[N]"
   ARCHITECTURES sm_80 cpu)
 ingot_add_kernels(ahead "${examples}/descend.ing" KERNELS descend
