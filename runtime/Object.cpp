@@ -12,9 +12,12 @@
 
 namespace ingot::rt {
 
+static std::span<void *const> getFunctions() {
 #define INGOT_ADDRESS(function) reinterpret_cast<void *>(function),
-static void *const Functions[] = {INGOT_RUNTIME_FUNCTIONS(INGOT_ADDRESS)};
+  static const std::array addresses = {INGOT_RUNTIME_FUNCTIONS(INGOT_ADDRESS)};
 #undef INGOT_ADDRESS
+  return addresses;
+}
 
 static std::string describe(const ObjectTarget &target) {
   return target.architecture == 0 ? target.kind
@@ -121,13 +124,14 @@ void ObjectKernel::apply(std::span<const ingot_argument> arguments,
 
 ingot_kernel *loadObject(const ingot_object &object, ingot_device *device) {
   if (object.version != ObjectVersion ||
-      object.functionCount > std::ssize(Functions))
+      object.functionCount > std::ssize(getFunctions()))
     fail(INGOT_ERROR_USAGE,
          "the object file is from a release of Ingot that this one, ",
          ingot_version(), ", cannot run; compile it again");
   // Only the first load writes, since later ones may meet running calls.
   void *const *unset = nullptr;
-  std::atomic_ref(*object.functions).compare_exchange_strong(unset, Functions);
+  std::atomic_ref(*object.functions)
+      .compare_exchange_strong(unset, getFunctions().data());
   return Ref<ObjectKernel>::make(object, device).take();
 }
 

@@ -6,6 +6,19 @@ if(NOT INGOT_BUILD_COMPILER)
 endif()
 add_subdirectory(api)
 
+# The tests build these programs themselves. This gives clang-tidy their flags, and
+# the headers of their kernels.
+set(native e2e/Inputs/native)
+add_library(ingot-test-inputs OBJECT EXCLUDE_FROM_ALL ${native}/Objects.cpp
+  ${native}/Twice.c ${native}/Twice.cpp tools/Inputs/consumer/Examples.cpp)
+target_compile_definitions(ingot-test-inputs PRIVATE EXAMPLES="")
+ingot_add_kernels(ingot-test-inputs ${native}/kernels.ing KERNELS centre pick relax
+  ARCHITECTURES cpu)
+ingot_add_kernels(ingot-test-inputs ${native}/kernels.ing KERNELS pick PREFIX sim_
+  ARCHITECTURES sim)
+ingot_add_kernels(ingot-test-inputs ../examples/descend.ing KERNELS descend
+  TYPES "U=f32[R, C]" "G=csr<f32>[R, C]" ARCHITECTURES cpu)
+
 # With LLVM's test tools beside ours, lit needs to know only the build folder,
 # and an unpacked `./dev pack` archive is laid out like one.
 file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -23,8 +23,8 @@ objects = [
     folder / "other.o",
 ]
 command = ["ingot", "compile", KERNELS, "pick", "--device", "sim"]
-subprocess.run([*command, "--name", "sim_only", "-o", objects[-1]], check=True)
-(folder / "other.h").rename(folder / "sim_only.h")
+subprocess.run([*command, "--name", "sim_pick", "-o", objects[-1]], check=True)
+(folder / "other.h").rename(folder / "sim_pick.h")
 program = build(INPUTS / "Objects.cpp", folder, "ingot-runtime", *objects)
 subprocess.run([program, DEVICE], check=True)
 

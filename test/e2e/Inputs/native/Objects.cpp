@@ -4,7 +4,7 @@
 #include "descend.h"
 #include "pick.h"
 #include "relax.h"
-#include "sim_only.h"
+#include "sim_pick.h"
 
 #include <ingot/ingot.hpp>
 
@@ -97,7 +97,7 @@ int main(int argc, char **argv) try {
 
   if (device.name() != "sim")
     requireError("it was compiled for sim",
-                 [&] { ingot::load(sim_only_object, device); });
+                 [&] { ingot::load(sim_pick_object, device); });
 } catch (const std::exception &error) {
   std::cerr << error.what() << '\n';
   return 1;
