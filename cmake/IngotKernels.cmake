@@ -28,5 +28,6 @@ function(ingot_add_kernels target file)
       COMMENT "Compiling the kernel ${name}" VERBATIM)
     target_sources(${target} PRIVATE "${folder}/${name}.o" "${folder}/${name}.h")
   endforeach()
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+  # Generated code is not for a project's linters to judge.
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${folder}>")
 endfunction()
