@@ -27,7 +27,7 @@ def make_parser() -> argparse.ArgumentParser:
         nargs="*",
         metavar="case",
         help="a case, or the start of several, such as softmax, descend or awkward "
-        "(default: all but the awkward and pattern cases)",
+        "(default: all but the awkward, pattern and boosting cases)",
     )
     parser.add_argument(
         "--library",

@@ -30,6 +30,7 @@ ingot_add_mlir_library(IngotPasses
     escape/PromoteToWorkspace.cpp
     escape/RejectDeviceHeap.cpp
     escape/UnrollForRegisters.cpp
+    fusion/Argsort.cpp
     fusion/ConvertToMaps.cpp
     fusion/DeferChecks.cpp
     fusion/Destinations.cpp
@@ -61,12 +62,14 @@ ingot_add_mlir_library(IngotPasses
     schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
+    schedule/Copies.cpp
     schedule/EntryKernel.cpp
     schedule/Gemm.cpp
     schedule/HistogramKernel.cpp
     schedule/LineVariant.cpp
     schedule/Lines.cpp
     schedule/LowerRequires.cpp
+    schedule/MaskAdditions.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
     schedule/ProductKernel.cpp
@@ -79,6 +82,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/RowPlan.cpp
     schedule/ScanKernel.cpp
     schedule/Schedule.cpp
+    schedule/SlabKernel.cpp
     schedule/SplitByEntries.cpp
     schedule/StageRuns.cpp
     schedule/StreamKernel.cpp

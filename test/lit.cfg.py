@@ -11,7 +11,7 @@ lit's own substitutions, a test may use:
 
 The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
-torch, cupy and jax that is installed. -Dcorpus=DIR
+torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder.
 """
 
@@ -43,7 +43,7 @@ if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")
 
 config.available_features.update(
-    filter(importlib.util.find_spec, ["torch", "cupy", "jax"])
+    filter(importlib.util.find_spec, ["torch", "cupy", "jax", "sklearn"])
 )
 if shutil.which("nvcc", path=config.environment["PATH"]):
     config.available_features.add("nvcc")

@@ -6,6 +6,7 @@ from . import (
     adam,
     adam_many,
     awkward,
+    boosting,
     call_cost,
     dense,
     descend,
@@ -31,4 +32,4 @@ DEFAULT_CASES: dict[str, Case] = (
     | models.CASES
     | first_solve.CASES
 )
-CASES: dict[str, Case] = DEFAULT_CASES | awkward.CASES | patterns.CASES
+CASES: dict[str, Case] = DEFAULT_CASES | awkward.CASES | patterns.CASES | boosting.CASES

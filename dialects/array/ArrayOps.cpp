@@ -293,6 +293,13 @@ LogicalResult ReduceOp::verify() {
   return success();
 }
 
+LogicalResult ArgsortOp::verify() {
+  if (isSparse(getSource().getType()) || isSparse(getType()) ||
+      getType().getRank() == 0)
+    return emitOpError("expects dense tensors that have an axis");
+  return success();
+}
+
 LogicalResult ScanOp::verify() {
   if (getKind() != Reduction::Sum && getKind() != Reduction::Prod)
     return emitOpError("must be a sum or a product");

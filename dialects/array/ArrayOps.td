@@ -215,6 +215,15 @@ def Array_ScanOp : Array_Op<"scan", [Pure, AllTypesMatch<["source", "result"]>]>
   let hasVerifier = 1;
 }
 
+def Array_ArgsortOp : Array_Op<"argsort", [Pure, AllShapesMatch<["source", "result"]>]> {
+  let summary = "Gives the positions that put the last axis in ascending order";
+  let description = "Equal elements keep their order, and NaN comes last.";
+  let arguments = (ins Array_Tensor:$source);
+  let results = (outs RankedTensorOf<[I64]>:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Array_ScatterOp : Array_Op<"scatter",
     [Pure, AllTypesMatch<["dest", "result"]>]> {
   let summary = "Merges values into the elements that other tensors name";

@@ -37,7 +37,7 @@ static Value findModel(Value array) {
          llvm::zip_equal(solve.getStates(), solve.getFinalStates()))
       if (last == array)
         return first;
-  if (!isa<ApplyOp, ConvertOp, UpdateOp, ScanOp, CheckOp, VariableOp,
+  if (!isa<ApplyOp, ConvertOp, UpdateOp, ScanOp, ArgsortOp, CheckOp, VariableOp,
            tensor::CastOp>(op))
     return {};
   return *llvm::find_if(op->getOperands(), [](Value operand) {

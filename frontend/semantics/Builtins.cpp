@@ -66,8 +66,7 @@ StringRef getAlternative(StringRef name) {
       .Case("amin", "write min(x)")
       .Case("dot", "write a @ b")
       .Case("count_nonzero", "write sum(x != 0)")
-      .Cases({"sort", "argsort", "median"},
-             "pass it as an argument, or write it as a loop over a local array")
+      .Case("median", "take the middle of sort(x)")
       .Cases({"array", "asarray"}, "write an array as [[1, 2], [3, 4]]")
       .Cases({"astype", "float", "float32", "float64", "int"},
              "convert with a type's name, as in f32(x)")

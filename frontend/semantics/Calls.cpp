@@ -68,6 +68,11 @@ Translator::bindArguments(const ast::Call &node, ArrayRef<StringRef> parameters,
   return bound;
 }
 
+/// A library keeps to itself the names that start with an underscore.
+static bool isVisible(const ast::Import &imported, StringRef name) {
+  return imported.isFile || !name.starts_with("_");
+}
+
 static SmallVector<StringRef> getCalleeNames(const ast::Module &module) {
   SmallVector<StringRef> names;
   for (const ast::Function &function : module.functions)
@@ -96,17 +101,25 @@ FailureOr<Translator::Callee> Translator::findCallee(const ast::Call &node) {
     for (const ast::Import &imported : getModule().imports) {
       if (imported.name != node.module)
         continue;
-      if (Callee found = findIn(*imported.module))
+      if (Callee found = findIn(*imported.module);
+          found && isVisible(imported, node.callee))
         return found;
-      return arrays.fail(
-          "'" + node.module + "' has no function '" + node.callee + "'" +
-          suggestOrList(node.callee, getCalleeNames(*imported.module),
-                        "it has"));
+      SmallVector<StringRef> names = getCalleeNames(*imported.module);
+      llvm::erase_if(
+          names, [&](StringRef name) { return !isVisible(imported, name); });
+      return arrays.fail("'" + node.module + "' has no function '" +
+                         node.callee + "'" +
+                         suggestOrList(node.callee, names, "it has"));
     }
     return arrays.fail("'" + node.module +
                        "' is not imported; built-in functions need no prefix");
   }
 
+  if (auto *passed = frame->names.find(node.callee);
+      passed != frame->names.end())
+    if (const auto *function =
+            passed->second.item.getIf<const ast::Function *>())
+      return Callee(*function);
   if (Callee own = findIn(getModule()))
     return own;
   Callee found;
@@ -122,10 +135,23 @@ FailureOr<Translator::Callee> Translator::findCallee(const ast::Call &node) {
   return found;
 }
 
+std::optional<Item> Translator::findFunction(StringRef module, StringRef name) {
+  FailureOr<Callee> callee = findCallee({module.str(), name.str(), {}});
+  if (failed(callee))
+    return Item();
+  if (const auto *function =
+          dyn_cast_if_present<const ast::Function *>(*callee))
+    return function;
+  return std::nullopt;
+}
+
 Item Translator::failUnknownFunction(const ast::Call &node) {
   StringRef name = node.callee;
-  if (frame->names.contains(name)) {
-    fail("'" + name + "' is a value here, not a function");
+  if (auto *local = frame->names.find(name); local != frame->names.end()) {
+    const auto *text = local->second.item.getIf<std::string>();
+    fail("'" + name + "' is " +
+         (text ? "the string \"" + *text + "\"" : "a value") +
+         " here, not a function");
   } else if (StringRef alternative = getAlternative(name);
              !alternative.empty()) {
     fail("there is no function '" + name + "': " + alternative);
@@ -141,8 +167,18 @@ Item Translator::failUnknownFunction(const ast::Call &node) {
 }
 
 Item Translator::evaluate(const ast::Call &node) {
-  if (node.module.empty() && frame->names.contains(node.callee))
-    return failUnknownFunction(node);
+  if (auto *local = frame->names.find(node.callee);
+      node.module.empty() && local != frame->names.end() &&
+      !local->second.item.is<const ast::Function *>()) {
+    // Only its callers can tell whether a parameter is a function.
+    if (!local->second.item.is<Unknown>() ||
+        local->second.kind == Binding::Output ||
+        local->second.kind == Binding::Size)
+      return failUnknownFunction(node);
+    for (const ast::Argument &argument : node.arguments)
+      evaluate(*argument.value);
+    return {};
+  }
   FailureOr<Callee> callee = findCallee(node);
   if (failed(callee))
     return {};

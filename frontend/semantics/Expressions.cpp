@@ -80,7 +80,10 @@ Item Translator::evaluate(const ast::Name &node) {
     return read(found->second);
   }
   std::optional<Item> constant = getBuiltinConstant(arrays, node.text);
-  return constant ? *constant : failUnknownName(node.text);
+  if (constant)
+    return *constant;
+  std::optional<Item> named = findFunction("", node.text);
+  return named ? *named : failUnknownName(node.text);
 }
 
 Item Translator::evaluate(const ast::Literal &node) {
@@ -91,12 +94,27 @@ Item Translator::evaluate(const ast::Literal &node) {
   return std::get<std::string>(node.value);
 }
 
+/// Whether two items are equal, if their kinds or their texts tell.
+static std::optional<bool> compareAtOnce(const Item &a, const Item &b) {
+  if (a.is<Unknown>() || b.is<Unknown>())
+    return std::nullopt;
+  if (a.is<NoneItem>() || b.is<NoneItem>())
+    return a.is<NoneItem>() && b.is<NoneItem>();
+  const auto *left = a.getIf<std::string>();
+  const auto *right = b.getIf<std::string>();
+  if (left && right)
+    return *left == *right;
+  if ((left || right) && (left ? b : a).is<const ast::Function *>())
+    return false;
+  return std::nullopt;
+}
+
 Item Translator::applyOperator(StringRef function,
                                ArrayRef<Argument> operands) {
-  const auto *left = operands.front().item.getIf<std::string>();
-  const auto *right = operands.back().item.getIf<std::string>();
-  if (left && right && (function == "equal" || function == "not_equal"))
-    return arrays.weak(e.boolean((*left == *right) == (function == "equal")));
+  if (function == "equal" || function == "not_equal")
+    if (std::optional<bool> areEqual =
+            compareAtOnce(operands.front().item, operands.back().item))
+      return arrays.weak(e.boolean(*areEqual == (function == "equal")));
   // An unknown operand may be a string too.
   if (llvm::any_of(operands, [](const Argument &operand) {
         return operand.item.is<Unknown>();
@@ -137,6 +155,16 @@ Item Translator::evaluate(const ast::Comparison &node) {
 }
 
 Item Translator::evaluate(const ast::Member &node) {
+  if (const auto *prefix = std::get_if<ast::Name>(&node.base->node);
+      prefix && !frame->names.contains(prefix->text) &&
+      llvm::is_contained(
+          llvm::map_range(getModule().imports, std::mem_fn(&ast::Import::name)),
+          prefix->text)) {
+    std::optional<Item> named = findFunction(prefix->text, node.name);
+    return named ? *named
+                 : fail("'" + node.name + "' must be called, as " +
+                        prefix->text + "." + node.name + "(...)");
+  }
   Argument base = evaluateArgument(*node.base);
   if (const auto *record = base.item.getIf<Record>()) {
     if (const Item *field = record->find(node.name))

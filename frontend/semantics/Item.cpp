@@ -41,6 +41,8 @@ std::string Item::describe() const {
     return "a type";
   if (is<Tuple>())
     return "a tuple";
+  if (is<const ast::Function *>())
+    return "a function";
   if (is<Record>())
     return "a solution, whose fields are read with '.'";
   return is<Problem>()

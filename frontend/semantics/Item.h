@@ -65,7 +65,7 @@ struct Item {
   std::string describe() const;
 
   std::variant<Unknown, NoneItem, Operand, std::string, mlir::Type, Tuple,
-               Record, Problem>
+               Record, Problem, const ast::Function *>
       value;
 };
 

@@ -120,9 +120,13 @@ Item Translator::evaluateDefault(const ast::Parameter &parameter) {
   if (parameter.access != Access::In)
     return fail("an 'out' or 'inout' parameter cannot have a default");
   Item item = evaluate(*parameter.defaultValue);
+  if (item.is<NoneItem>())
+    return parameter.type
+               ? fail("a parameter that may be None cannot have a type")
+               : item;
   if (!item.is<Unknown>() && !getConstant(item))
-    return fail("a kernel's default must be a number or a string that is made "
-                "of literals");
+    return fail("a kernel's default must be None, or a number or a string that "
+                "is made of literals");
   if (!parameter.type || item.is<Unknown>())
     return item;
   if (!parameter.type->sizes.empty())
@@ -175,7 +179,8 @@ Translator::declareParameter(const ast::Parameter &parameter,
   else if (!type && defaultNumber && !argument.string && !argument.isUnknown)
     type = defaultNumber->element.type;
   if (!type) {
-    // A string is compiled in, and is no parameter of the generated code.
+    // A string or None is compiled in, and is no parameter of the generated
+    // code.
     declare(parameter.name,
             argument.string      ? Item(*argument.string)
             : argument.isUnknown ? Item()

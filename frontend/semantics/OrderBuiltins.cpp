@@ -30,6 +30,39 @@ static Item scan(ArrayBuilder &arrays, const Arguments &arguments,
       x->shape};
 }
 
+/// `argsort`, or with `takesValues` `sort`.
+static Item sort(ArrayBuilder &arrays, const Arguments &arguments,
+                 bool takesValues) {
+  Emitter &e = arrays.getEmitter();
+  Result x = toDense(arrays, *arguments[0]);
+  if (failed(x))
+    return {};
+  if (arguments[1] && !isGiven(arguments[1]))
+    x = flatten(arrays, *x);
+  FailureOr<size_t> axis = toAxis(
+      arrays,
+      isGiven(arguments[1]) ? *arguments[1]
+                            : Argument{arrays.weakInteger(-1), e.getLoc()},
+      x->shape.size());
+  if (failed(axis))
+    return {};
+  auto swap = llvm::to_vector(llvm::seq<int64_t>(std::ssize(x->shape)));
+  std::swap(swap[*axis], swap.back());
+  Operand rows = arrays.permute(*x, swap);
+  Value order = e.make<array::ArgsortOp>(
+      cast<RankedTensorType>(rows.value.getType()).clone(e.getI64Type()),
+      rows.value);
+  auto take = [&](ArrayRef<Val> point) {
+    Vals index(point);
+    index.back() = e.load(order, point).to(e.getIndexType());
+    return e.load(rows.value, index);
+  };
+  return arrays.permute(takesValues
+                            ? arrays.generate(rows.shape, rows.element, take)
+                            : Operand{order, {e.getI64Type()}, rows.shape},
+                        swap);
+}
+
 /// The order in which NumPy sorts, with NaN last.
 static Val precedes(Val a, Val b) {
   return (a < b) | (notEqual(b, b) & equal(a, a));
@@ -140,6 +173,14 @@ void addOrderBuiltins(BuiltinTable &table) {
                      return scan(arrays, arguments, kind);
                    },
                    1};
+  for (auto [name, takesValues] : {std::pair("sort", true), {"argsort", false}})
+    table[name] = {
+        {"a", "axis"},
+        1,
+        [takesValues](ArrayBuilder &arrays, const Arguments &arguments) {
+          return sort(arrays, arguments, takesValues);
+        },
+        1};
   table["interp"] = {{"x", "xp", "fp", "left", "right"}, 3, interp};
   table["searchsorted"] = {{"a", "v", "side"}, 2, searchSorted};
 }

@@ -1,6 +1,7 @@
 //===- ShapeBuiltins.cpp - Making arrays, and asking for their shapes -----===//
 
 #include "frontend/semantics/BuiltinTable.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
@@ -95,6 +96,10 @@ static Item arange(ArrayBuilder &arrays, const Arguments &arguments) {
     count = array::convert(steps, e.getI64Type());
   }
   Shape shape{maximum(count, 0).to(e.getIndexType())};
+  // As that very size, it is known to match the array that the size came from.
+  if (isWhole && isZeroInteger(start.get()) && isOneInteger(step.get()) &&
+      stop.get().getDefiningOp<array::ExtentOp>())
+    shape = {toIndex(stop)};
   return arrays.convert(
       arrays.generate(shape, {start.getType()},
                       [&](ArrayRef<Val> point) {

@@ -135,6 +135,9 @@ private:
   /// What a call names in the source, if it names a function or a model.
   using Callee = llvm::PointerUnion<const ast::Function *, const ast::Model *>;
   mlir::FailureOr<Callee> findCallee(const ast::Call &node);
+  /// The `fn` that a name stands for where it is not called, if there is one.
+  std::optional<Item> findFunction(llvm::StringRef module,
+                                   llvm::StringRef name);
   Item evaluate(const ast::Call &node);
   mlir::FailureOr<Arguments>
   bindArguments(const ast::Call &node,

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
+#include "passes/fusion/Argsort.h"
 #include "passes/fusion/Destinations.h"
 #include "passes/fusion/Scatters.h"
 #include "passes/sparse/Lowering.h"
@@ -258,8 +259,8 @@ ValueRange Converter::convert(CheckOp op) {
         host::RequireOp::create(e, equal(fault, 0).get(), op.getMessage(),
                                 values);
       else
-        fuse::CheckOp::create(e, equal(fault, 0).get(), op.getMessage(),
-                              values);
+        fuse::CheckOp::create(e, equal(fault, 0).get(), op.getMessage(), values)
+            .setOfIndex(true);
     }
     return Vals{e.load(op.getSource(), point)};
   });
@@ -352,6 +353,7 @@ struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
     });
     if (failed(lowerSparseOps(kernel, isDeterministic, !keepsAssociation)))
       return signalPassFailure();
+    kernel.walk(expandArgsort);
     Converter converter(kernel,
                         {isDeterministic, isUnchecked, keepsAssociation});
     converter.convertBlock(kernel.front());

@@ -22,7 +22,8 @@ namespace {
 /// Moves one check forward.
 class Deferral {
 public:
-  explicit Deferral(CheckOp check) : check(check), e(check.getLoc(), check) {}
+  Deferral(CheckOp check, DenseSet<Operation *> &trackers)
+      : check(check), e(check.getLoc(), check), trackers(trackers) {}
 
   void run();
 
@@ -31,6 +32,7 @@ private:
   /// it.
   bool carries(Operation *op);
   bool leadsToSide(Value value);
+  bool isReportedAnyway(Value value);
   /// The faults of an op's result, from those of its operands. Null for none.
   Val follow(OpResult result);
   Val followRegions(OpResult result);
@@ -38,6 +40,10 @@ private:
 
   CheckOp check;
   Emitter e;
+  /// The ops that follow the faults of any check. What reaches one reaches the
+  /// op that it shadows too, and to follow both would double the work for each
+  /// check.
+  DenseSet<Operation *> &trackers;
   DenseMap<Value, Val> faults;
   DenseMap<Value, bool> knownToLead;
 };
@@ -72,7 +78,23 @@ static bool canCarry(Operation *op) {
   return !result.wasInterrupted();
 }
 
+/// Whether `value` is also the condition of a last `where`, as a mask is in
+/// `where(mask, cumsum(mask), 0)`.
+bool Deferral::isReportedAnyway(Value value) {
+  while (isa_and_present<ConvertOp, CheckOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return llvm::any_of(value.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return isWhere(user) && use.getOperandNumber() == 0 &&
+           user->getBlock() == check->getBlock() && !user->use_empty() &&
+           !leadsToSide(user->getResult(0));
+  });
+}
+
 bool Deferral::carries(Operation *op) {
+  // Faults would take running sums of their own.
+  if (isa<ScanOp>(op) && isReportedAnyway(op->getOperand(0)))
+    return false;
   return canCarry(op) &&
          (isWhere(op) || llvm::any_of(op->getResults(), [&](Value result) {
             return leadsToSide(result);
@@ -83,7 +105,8 @@ bool Deferral::leadsToSide(Value value) {
   if (auto found = knownToLead.find(value); found != knownToLead.end())
     return found->second;
   bool leads = llvm::any_of(value.getUsers(), [&](Operation *user) {
-    return carries(check->getBlock()->findAncestorOpInBlock(*user));
+    Operation *op = check->getBlock()->findAncestorOpInBlock(*user);
+    return !trackers.contains(op) && carries(op);
   });
   return knownToLead[value] = leads;
 }
@@ -185,13 +208,17 @@ void Deferral::run() {
         if (faults.contains(use.get()))
           uses.push_back(&use);
     });
-    if (uses.empty())
+    if (uses.empty() || trackers.contains(op))
       continue;
     e.setInsertionPoint(op);
     if (carries(op)) {
+      Operation *before = op->getPrevNode();
       for (OpResult result : op->getResults())
         if (Val found = follow(result); !found.isNull())
           faults[result] = found;
+      for (Operation *made = before->getNextNode(); made != op;
+           made = made->getNextNode())
+        trackers.insert(made);
       continue;
     }
     for (OpOperand *use : uses) {
@@ -212,9 +239,10 @@ struct DeferChecksPass : ingot::impl::DeferChecksBase<DeferChecksPass> {
   void runOnOperation() override {
     SmallVector<CheckOp> checks;
     getOperation().walk([&](CheckOp check) { checks.push_back(check); });
+    DenseSet<Operation *> trackers;
     // Last to first, so that no check moves past one that is yet to move.
     for (CheckOp check : llvm::reverse(checks))
-      Deferral(check).run();
+      Deferral(check, trackers).run();
   }
 };
 } // namespace

@@ -38,15 +38,31 @@ static bool readSameElement(tensor::ExtractOp a, tensor::ExtractOp b) {
          llvm::equal(a.getIndices(), b.getIndices());
 }
 
+static unsigned getWidth(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return element.isIndex() ? IndexType::kInternalStorageBitWidth
+                           : element.getIntOrFloatBitWidth();
+}
+
 /// Whether computing an element costs about as little as reading a stored one.
 static bool isTrivial(MapOp producer) {
-  size_t reads = 0;
+  SmallVector<tensor::ExtractOp> reads;
   bool isCostly = producer.hasLoop() || producer.hasReduction();
   producer.walk([&](Operation *op) {
-    reads += isa<tensor::ExtractOp>(op) ? 1 : 0;
+    if (auto read = dyn_cast<tensor::ExtractOp>(op))
+      reads.push_back(read);
     isCostly |= isa_and_present<math::MathDialect>(op->getDialect());
   });
-  return reads <= 1 && !isCostly;
+  if (isCostly || reads.size() != 1)
+    return !isCostly && reads.empty();
+  // What narrows an array that would be stored is better stored in its place.
+  auto source = reads[0].getTensor().getDefiningOp<MapOp>();
+  return !source || !source->hasOneUse() || !source.getUpdates().empty() ||
+         source.getStored() || source.hasLoop() || source.hasReduction() ||
+         source.getScanIndex() || !source.hasSameSpace(producer) ||
+         producer.getNumResults() != 1 ||
+         getWidth(producer.getResult(0)) >= getWidth(reads[0]) ||
+         isTrivial(source);
 }
 
 /// The outermost map around `read` that is not around `producer` too. A thread

@@ -9,6 +9,8 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "passes/schedule/MaskAdditions.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -43,6 +45,8 @@ public:
   /// Rewrites a load or a store of an array that comes from the host.
   void rewrite(Operation *access, Value array, ValueRange indices);
   const FlatBuffer &getBuffer(Value array);
+  /// For a body that has yet to be rewritten.
+  std::optional<Slabs> findSlabs();
 
 private:
   bool isFromHost(Value value) {
@@ -52,6 +56,9 @@ private:
     return {constant, Vals(flat.extents.size())};
   }
 
+  /// The index of the map that `index` is, given what this adds to `slabs`.
+  BlockArgument seeThroughClamps(Value index, Slabs &slabs);
+  std::optional<bool> decideClamp(Value condition, Slabs &slabs);
   std::optional<LinearForm> decompose(Value index);
   std::optional<LinearAccess> describe(Value array, ValueRange indices);
   void noteRun(memref::StoreOp flattened, memref::StoreOp store, int64_t rank);
@@ -216,6 +223,81 @@ std::optional<LinearAccess> Flattener::describe(Value array,
   return access;
 }
 
+std::optional<bool> Flattener::decideClamp(Value condition, Slabs &slabs) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return decideClamp(both.getLhs(), slabs) == true &&
+                   decideClamp(both.getRhs(), slabs) == true
+               ? std::optional(true)
+               : std::nullopt;
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  BlockArgument index = test ? seeThroughClamps(test.getLhs(), slabs) : nullptr;
+  if (!index || !isFromHost(test.getRhs()))
+    return std::nullopt;
+  bool isBelow = test.getPredicate() == arith::CmpIPredicate::slt;
+  if (matchPattern(test.getRhs(), m_Zero()) &&
+      (isBelow || test.getPredicate() == arith::CmpIPredicate::sge))
+    return !isBelow;
+  if (!isBelow)
+    return std::nullopt;
+  slabs.holds = (flat.extents[index.getArgNumber()] <=
+                 e(test.getRhs()).to(e.getIndexType())) &
+                slabs.holds;
+  return true;
+}
+
+BlockArgument Flattener::seeThroughClamps(Value index, Slabs &slabs) {
+  if (llvm::is_contained(flat.op.getPoint(), index))
+    return cast<BlockArgument>(index);
+  Operation *op = index.getDefiningOp();
+  if (!op || !(index.getType().isIndex() || index.getType().isInteger(64)))
+    return nullptr;
+  if (isa<arith::IndexCastOp>(op) ||
+      (isa<arith::MaxSIOp>(op) && matchPattern(op->getOperand(1), m_Zero())))
+    return seeThroughClamps(op->getOperand(0), slabs);
+  // An axis that might broadcast steps by 0 or 1.
+  if (isa<arith::MulIOp>(op) && isFromHost(op->getOperand(1))) {
+    slabs.holds = equal(e(op->getOperand(1)), 1) & slabs.holds;
+    return seeThroughClamps(op->getOperand(0), slabs);
+  }
+  auto choice = dyn_cast<arith::SelectOp>(op);
+  std::optional<bool> side =
+      choice ? decideClamp(choice.getCondition(), slabs) : std::nullopt;
+  if (side)
+    slabs.decided[choice.getCondition()] = *side;
+  return side ? seeThroughClamps(*side ? choice.getTrueValue()
+                                       : choice.getFalseValue(),
+                                 slabs)
+              : nullptr;
+}
+
+std::optional<Slabs> Flattener::findSlabs() {
+  if (flat.op.getPoint().size() < 2)
+    return std::nullopt;
+  Slabs slabs{0, e.boolean(true)};
+  WalkResult result = flat.op.getBody()->walk([&](memref::AtomicRMWOp atomic) {
+    Value array = atomic.getMemref();
+    if (atomic.getIndices().size() < 2 || !isAddition(atomic) ||
+        !isFromHost(array) || !atomic.use_empty())
+      return WalkResult::interrupt();
+    BlockArgument first = seeThroughClamps(atomic.getIndices().front(), slabs);
+    if (!first ||
+        (!slabs.strides.empty() && slabs.axis != first.getArgNumber()))
+      return WalkResult::interrupt();
+    slabs.axis = first.getArgNumber();
+    // Only if the first axis is the outermost do slabs lie apart.
+    FlatBuffer buffer = getBuffer(array);
+    Val count = e.index(memref::getMixedSize(e, e.getLoc(), array, 0));
+    slabs.holds =
+        (flat.bufferSizes[buffer.buffer] <= count * buffer.strides[0]) &
+        slabs.holds;
+    slabs.strides[buffer.buffer] = buffer.strides[0];
+    return WalkResult::advance();
+  });
+  if (result.wasInterrupted() || slabs.strides.empty())
+    return std::nullopt;
+  return slabs;
+}
+
 void Flattener::noteRun(memref::StoreOp flattened, memref::StoreOp store,
                         int64_t rank) {
   Value array = store.getMemRef();
@@ -343,6 +425,7 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
   flat.op = dropUnitAxes(e, map);
   simplify(flat.op);
   hoistInvariants(flat.op);
+  maskAdditions(flat.op);
   flat.extents = e.wrap(flat.op.getExtents());
   flat.pointCount = multiplyAll(e, flat.extents);
   flat.hasLoop = flat.op.hasLoop();
@@ -354,6 +437,7 @@ FlatMap ingot::flatten(Emitter &e, MapOp map) {
   }
 
   Flattener flattener(e, flat);
+  flat.slabs = flattener.findSlabs();
   auto rewrite = [&](auto access) {
     if (!flat.op.getRegion().isAncestor(access.getMemref().getParentRegion()))
       flattener.rewrite(access, access.getMemref(), access.getIndices());

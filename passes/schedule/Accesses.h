@@ -67,6 +67,18 @@ struct RunStore {
   Val length;
 };
 
+/// Says that the points with one index along `axis` add only into the *slab* of
+/// each target that has this first index, as in `h[arange(n), bins] += w`.
+struct Slabs {
+  size_t axis;
+  /// Host code that tells whether that is so for the arguments.
+  Val holds;
+  /// For each target's buffer, the elements from one slab to the next.
+  llvm::MapVector<mlir::Value, Val> strides;
+  /// The conditions in the body that `holds` decides.
+  llvm::MapVector<mlir::Value, bool> decided;
+};
+
 /// A bufferized map in the form that schedules work from: it has at least one
 /// axis, none that is known to have extent 1 unless that is all it has, and it
 /// reaches memory only through flat buffers.
@@ -102,6 +114,7 @@ struct FlatMap {
   llvm::MapVector<mlir::Value, Val> bufferSizes;
   llvm::MapVector<mlir::Operation *, LinearAccess> linearAccesses;
   llvm::SmallVector<RunStore, 0> runStores;
+  std::optional<Slabs> slabs;
   bool hasLoop = false;
   /// Whether the body branches, loops, gathers or scatters. A GPU then does
   /// better if adjacent points go to adjacent threads than to one.

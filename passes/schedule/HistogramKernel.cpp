@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "passes/schedule/Copies.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/Variants.h"
 #include "passes/support/Cleanup.h"
@@ -38,14 +39,11 @@ public:
   Steps emitLaunches(StringRef symbol) override;
 
 private:
-  /// Visits this thread's share of the elements of each target and its copy.
-  void
-  forEachElement(function_ref<void(Value target, Value copy, Val at)> body);
-  void addPoints(const Sweep &sweep);
+  void addPoints(const Sweep &sweep, const Locator &locate);
 
   unsigned lanes;
   int32_t blockSize;
-  llvm::MapVector<Value, Value> copies;
+  SmallVector<Value> targets;
   /// The elements that each copy has room for, and that the largest needs.
   int64_t capacity;
   Val largest, blocks;
@@ -53,29 +51,23 @@ private:
 
 } // namespace
 
-static arith::AtomicRMWKind getAddition(Type element) {
-  return element.isInteger() ? arith::AtomicRMWKind::addi
-                             : arith::AtomicRMWKind::addf;
-}
-
 SmallVector<Value> ingot::findHistograms(const FlatMap &map) {
   SetVector<Value> targets;
-  for (auto atomic : map.getBody().getOps<memref::AtomicRMWOp>())
-    if (atomic.getKind() == getAddition(atomic.getType()))
+  map.getBody().walk([&](memref::AtomicRMWOp atomic) {
+    if (isAddition(atomic) && map.bufferSizes.contains(atomic.getMemref()))
       targets.insert(atomic.getMemref());
+  });
   return targets.takeVector();
 }
 
 HistogramKernel::HistogramKernel(const Job &job, unsigned lanes)
     : Variant(job), lanes(lanes),
-      blockSize(machine.hasThreads ? GpuBlockSize : 1), largest(e.index(1)) {
-  int64_t bytes = 0;
-  for (Value target : findHistograms(map)) {
-    copies[target] = {};
-    bytes += getElementTypeOrSelf(target).getIntOrFloatBitWidth() / 8;
+      blockSize(machine.hasThreads ? GpuBlockSize : 1),
+      targets(findHistograms(map)), capacity(CopyBytes / countBytes(targets) /
+                                             GpuVectorBytes * GpuVectorBytes),
+      largest(e.index(1)) {
+  for (Value target : targets)
     largest = maximum(map.bufferSizes.lookup(target), largest);
-  }
-  capacity = CopyBytes / bytes / GpuVectorBytes * GpuVectorBytes;
   blocks = minimum(map.pointCount /
                        maximum(largest * PointsPerElement, FewestPoints),
                    machine.hasThreads ? GpuBlocks : CpuBlocks);
@@ -85,22 +77,7 @@ Val HistogramKernel::emitGuard() {
   return (largest <= capacity) & (blocks > 0);
 }
 
-void HistogramKernel::forEachElement(
-    function_ref<void(Value, Value, Val)> body) {
-  for (auto [target, copy] : copies)
-    e.forRange(getThread(e), map.bufferSizes.lookup(target), e.index(blockSize),
-               {}, [&](Val at, ArrayRef<Val>) {
-                 body(target, copy, at);
-                 return Vals();
-               });
-}
-
-void HistogramKernel::addPoints(const Sweep &sweep) {
-  auto locate = [&](Operation *op) {
-    auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
-    return Address{.buffer =
-                       atomic ? copies.lookup(atomic.getMemref()) : Value()};
-  };
+void HistogramKernel::addPoints(const Sweep &sweep, const Locator &locate) {
   if (!machine.hasThreads) {
     Val share = ceilDiv(map.pointCount, blocks);
     Val first = getBlock(e) * share;
@@ -118,42 +95,16 @@ void HistogramKernel::addPoints(const Sweep &sweep) {
              });
 }
 
-/// A block of one thread has its copies to itself.
-static void dropSharedAtomics(Operation *module) {
-  module->walk([](memref::AtomicRMWOp atomic) {
-    if (gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(atomic.getMemRefType()))
-      dropAtomic(atomic);
-  });
-}
-
 Variant::Steps HistogramKernel::emitLaunches(StringRef symbol) {
   Sweep sweep(e, map.extents, 1, /*isByRows=*/false);
-  auto meet = [&] {
-    if (machine.hasThreads)
-      gpu::BarrierOp::create(e);
-  };
-  Operation *module = emitLaunch(e, symbol, blocks, blockSize, [&] {
-    for (auto &[target, copy] : copies)
-      copy = allocateShared(e, capacity, getElementTypeOrSelf(target));
-    forEachElement([&](Value, Value copy, Val at) {
-      memref::StoreOp::create(e, e.integer(getElementTypeOrSelf(copy), 0).get(),
-                              copy, at.get());
-    });
-    meet();
-    addPoints(sweep);
-    meet();
-    forEachElement([&](Value target, Value copy, Val at) {
-      // This also leaves alone the gaps in a strided target.
-      Val sum = e.load(copy, {at});
-      e.ifThen(notEqual(sum, 0), [&] {
-        memref::AtomicRMWOp::create(e, getAddition(sum.getType()), sum.get(),
-                                    target, at.get());
-      });
-    });
-  });
-  if (!machine.hasThreads)
-    dropSharedAtomics(module);
-  return {module};
+  return {emitLaunch(e, symbol, blocks, blockSize, [&] {
+    Copies(*this, targets, capacity, blockSize)
+        .collect(
+            [&](Value target) {
+              return Copies::Range{e.index(0), map.bufferSizes.lookup(target)};
+            },
+            [&](const Locator &locate) { addPoints(sweep, locate); });
+  })};
 }
 
 std::unique_ptr<Variant> ingot::makeHistogramKernel(const Job &job,

@@ -22,8 +22,13 @@ using namespace ingot;
 /// Returns whether `map` has any checks.
 static bool proveChecks(fuse::MapOp map) {
   SmallVector<Operation *> checks;
+  DenseSet<std::pair<Block *, Value>> checked;
   map.walk([&](Operation *op) {
-    if (isa<host::RequireOp, fuse::CheckOp>(op))
+    // Only the first fault is reported.
+    if (isa<fuse::CheckOp>(op) && cast<fuse::CheckOp>(op).getOfIndex() &&
+        !checked.insert({op->getBlock(), op->getOperand(0)}).second)
+      op->erase();
+    else if (isa<host::RequireOp, fuse::CheckOp>(op))
       checks.push_back(op);
   });
   if (checks.empty())

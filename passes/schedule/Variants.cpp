@@ -217,6 +217,9 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
     return variants;
   }
   // Points with loops are slow enough not to queue, and need all the threads.
+  if (!map.hasLoop && map.slabs)
+    variants.push_back(makeSlabKernel(
+        job, *map.slabs, machine.hasThreads ? chooseStridedLanes(job) : 1));
   if (!map.hasLoop && !findHistograms(map).empty())
     variants.push_back(makeHistogramKernel(
         job, machine.hasThreads ? chooseStridedLanes(job) : 1));

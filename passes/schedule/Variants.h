@@ -92,6 +92,8 @@ std::unique_ptr<Variant> makeBlockKernel(const Job &job);
 /// The buffers that the points of `map` add into.
 llvm::SmallVector<mlir::Value> findHistograms(const FlatMap &map);
 std::unique_ptr<Variant> makeHistogramKernel(const Job &job, unsigned lanes);
+std::unique_ptr<Variant> makeSlabKernel(const Job &job, const Slabs &slabs,
+                                        unsigned lanes);
 
 /// Whether a load of `map` runs down its rows, along `axis`.
 bool hasTransposedLoad(const FlatMap &map, size_t axis);

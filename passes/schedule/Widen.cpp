@@ -3,6 +3,7 @@
 #include "passes/schedule/Widen.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "passes/schedule/MaskAdditions.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -70,7 +71,7 @@ Vals Widener::widenElementwise(Operation *op) {
 }
 
 Vals Widener::widenLoad(memref::LoadOp load) {
-  auto [start, jumps, buffer] = locate(load, load.getMemRef());
+  auto [start, jumps, buffer, add] = locate(load, load.getMemRef());
   Value index = load.getIndices()[0];
   if (options.lanes == 1)
     return {e.load(buffer, {start.isNull() ? getWide(index) : start})};
@@ -94,7 +95,7 @@ Vals Widener::widenLoad(memref::LoadOp load) {
 }
 
 void Widener::widenStore(memref::StoreOp store) {
-  auto [start, jumps, buffer] = locate(store, store.getMemRef());
+  auto [start, jumps, buffer, add] = locate(store, store.getMemRef());
   Value value = getWide(store.getValue());
   if (options.lanes == 1) {
     Value index = start.isNull() ? getWide(store.getIndices()[0]) : start;
@@ -122,14 +123,16 @@ void Widener::widenStore(memref::StoreOp store) {
 }
 
 void Widener::widenAtomic(memref::AtomicRMWOp atomic) {
-  Value buffer = locate(atomic, atomic.getMemref()).buffer;
+  Address address = locate(atomic, atomic.getMemref());
   Vals values = splitLanes(getWide(atomic.getValue()));
   Vals indices = splitLanes(getWide(atomic.getIndices()[0]));
   Vals running = mask.isNull() ? Vals() : splitLanes(mask);
   for (size_t lane = 0; lane < values.size(); ++lane) {
     auto emitLane = [&] {
+      if (address.add)
+        return address.add(values[lane], indices[lane]);
       memref::AtomicRMWOp::create(e, atomic.getKind(), values[lane].get(),
-                                  buffer, indices[lane].get());
+                                  address.buffer, indices[lane].get());
     };
     if (running.empty())
       emitLane();
@@ -259,7 +262,8 @@ Vals Widener::emitIf(Val condition, Block &block, ArrayRef<Val> arguments) {
 }
 
 void Widener::emit(Operation &op) {
-  if (op.getNumResults() != 0 && mapping.contains(op.getResult(0)))
+  if (op.getNumResults() != 0 ? mapping.contains(op.getResult(0))
+                              : early.contains(&op))
     return;
   Location outer = e.getLoc();
   e.setLoc(op.getLoc());
@@ -282,6 +286,11 @@ void Widener::emit(Operation &op) {
   e.setLoc(outer);
 }
 
+void Widener::emitEarly(Operation &op) {
+  emit(op);
+  early.insert(&op);
+}
+
 void Widener::emitAfresh(Operation &op) {
   // Only flat buffers come from the host. Any other is the thread's own.
   auto isLocal = [&](Value operand) {
@@ -297,6 +306,11 @@ void Widener::emitAfresh(Operation &op) {
     widenStore(store);
   else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op))
     widenAtomic(atomic);
+  else if (auto masked = dyn_cast<scf::IfOp>(op);
+           op.hasAttr(MaskAttr) && isShared(masked.getCondition()) &&
+           !isConditional)
+    e.ifThen(e(mapping.lookupOrDefault(masked.getCondition())),
+             [&] { emit(*masked.thenBlock(), {}); });
   else if (options.lanes == 1)
     e.clone(op, mapping);
   else if (auto check = dyn_cast<fuse::CheckOp>(op))

@@ -23,6 +23,8 @@ struct Address {
   llvm::ArrayRef<Jump> jumps;
   /// If set, it takes the place of the access's own.
   mlir::Value buffer;
+  /// If set, it makes an atomic addition instead, for each lane.
+  std::function<void(Val term, Val index)> add;
 };
 using Locator = std::function<Address(mlir::Operation *)>;
 
@@ -77,6 +79,8 @@ public:
   }
   /// Does nothing if the op's results are bound already.
   void emit(mlir::Operation &op);
+  /// Emits an op ahead of its block, which then does without it.
+  void emitEarly(mlir::Operation &op);
   /// Returns the operands of the block's terminator, with a lane each.
   Vals emit(mlir::Block &block, llvm::ArrayRef<Val> arguments);
   Vals getWide(mlir::ValueRange values);
@@ -114,6 +118,7 @@ private:
   WidenOptions options;
   Val mask;
   mlir::IRMapping mapping;
+  llvm::SmallPtrSet<mlir::Operation *, 4> early;
   /// Under a condition, it may be that no lane runs.
   bool isConditional = false;
 };

@@ -19,24 +19,33 @@ Val ingot::countBits(Val limit) {
   return (64 - e.make<math::CountLeadingZerosOp>(highest)).to(e.getIndexType());
 }
 
-static Vals sortByDigit(Val count, ArrayRef<Val> arrays, Val shift,
-                        const Twine &about) {
+static Vals sortByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
+                        Val shift, const Twine &about) {
   Emitter &e = count.getEmitter();
   Type i32 = e.getI32Type();
   auto getDigit = [&](Val key) {
     return (key >> shift.to(key.getType())).to(i32) & (DigitCount - 1);
   };
-  Val wordCount = ceilDiv(count, WordBits);
-  Value words = emitStores(
-      wordCount, wordCount * DigitCount, i32, about, [&](Val number) {
+  bool isOneRow = rowLength.isNull();
+  auto divide = [&](Val number, Val divisor) {
+    Val row = isOneRow ? e.index(0) : e.make<arith::DivUIOp>(number, divisor);
+    return std::pair(row, number - row * divisor);
+  };
+  Val length = isOneRow ? count : rowLength;
+  Val rowWords = ceilDiv(length, WordBits);
+  Val wordCount = isOneRow ? rowWords : divide(count, length).first * rowWords;
+  Value words =
+      emitStores(wordCount, wordCount * DigitCount, i32, about, [&](Val place) {
         // For each bit of the digit, the set of keys that have it; then that of
         // all.
+        auto [row, number] = divide(place, rowWords);
         Val first = number * WordBits;
         Vals planes = e.forRange(
-            first, minimum(first + WordBits, count), e.index(1),
+            first, minimum(first + WordBits, length), e.index(1),
             Vals(DigitBits + 1, e.integer(i32, 0)),
             [&](Val at, ArrayRef<Val> sets) {
-              Val marked = getDigit(e.load(arrays[0], {at})) | DigitCount;
+              Val marked =
+                  getDigit(e.load(arrays[0], {row * length + at})) | DigitCount;
               Vals next;
               for (int64_t bit = 0; bit <= DigitBits; ++bit)
                 next.push_back(sets[bit] |
@@ -47,7 +56,7 @@ static Vals sortByDigit(Val count, ArrayRef<Val> arrays, Val shift,
           Val word = planes.back();
           for (int64_t bit = 0; bit < DigitBits; ++bit)
             word = word & (planes[bit] ^ (((digit >> bit) & 1) - 1));
-          storeEach(word, wordCount * digit + number);
+          storeEach(word, (row * DigitCount + digit) * rowWords + number);
         }
       })[0];
   RankedSet all(wordCount * DigitCount, words);
@@ -56,15 +65,15 @@ static Vals sortByDigit(Val count, ArrayRef<Val> arrays, Val shift,
                           arrays[1].getElementType()};
   return e.wrap(emitStores(count, count, types, about, [&](Val at) {
     Val key = e.load(arrays[0], {at});
-    storeEach(
-        {key, e.load(arrays[1], {at})},
-        all.countBelow(
-            getDigit(key).to(e.getIndexType()) * (wordCount * WordBits) + at));
+    auto [row, column] = divide(at, length);
+    Val set = row * DigitCount + getDigit(key).to(e.getIndexType());
+    storeEach({key, e.load(arrays[1], {at})},
+              all.countBelow(set * (rowWords * WordBits) + column));
   }));
 }
 
 Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
-                         const Twine &about) {
+                         const Twine &about, Val rowLength) {
   Emitter &e = count.getEmitter();
   Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
     return Vals{e.load(keys, point), e.load(order, point)};
@@ -75,7 +84,8 @@ Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
       minimum(bits,
               int64_t{getElementTypeOrSelf(keys).getIntOrFloatBitWidth()}),
       e.index(2 * DigitBits), start, [&](Val shift, ArrayRef<Val> arrays) {
-        return sortByDigit(count, sortByDigit(count, arrays, shift, about),
+        return sortByDigit(count, rowLength,
+                           sortByDigit(count, rowLength, arrays, shift, about),
                            shift + DigitBits, about);
       });
   return {end[0], end[1]};

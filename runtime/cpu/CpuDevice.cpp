@@ -49,15 +49,18 @@ void CpuFunction::launch(const Launch &launch) {
     fail(INGOT_ERROR_INTERNAL, "cannot launch '", code.name, "' with ",
          launch.blockSize, " threads in a block; cpu has one");
 
+  int64_t blocks =
+      code.isElastic ? std::min<int64_t>(launch.gridSize, pool.getThreadCount())
+                     : launch.gridSize;
   size_t sharedWords = SharedWord::countFor(code.sharedBytes);
   std::vector<SharedWord> shared(sharedWords * pool.getThreadCount());
   auto runBlocks = [&](int64_t begin, int64_t end, int worker) {
-    ThreadState state = {0, begin, 1, launch.gridSize,
+    ThreadState state = {0, begin, 1, blocks,
                          shared.data() + worker * sharedWords};
     for (; state.block < end; ++state.block)
       code.function(launch.words.data(), &state);
   };
-  if (launch.gridSize == 1) {
+  if (blocks == 1) {
     runBlocks(0, 1, 0);
     return;
   }
@@ -71,11 +74,11 @@ void CpuFunction::launch(const Launch &launch) {
   int64_t done = 0;
   if (wasBrief) {
     do {
-      int64_t end = done + std::min(done + 1, launch.gridSize - done);
+      int64_t end = done + std::min(done + 1, blocks - done);
       runBlocks(std::exchange(done, end), end, 0);
-    } while (done < launch.gridSize && Clock::now() < deadline);
+    } while (done < blocks && Clock::now() < deadline);
   }
-  pool.parallelFor(done, launch.gridSize, std::ref(runBlocks));
+  pool.parallelFor(done, blocks, std::ref(runBlocks));
   wasBrief = Clock::now() < deadline;
 }
 

@@ -2,6 +2,7 @@
 # UNSUPPORTED: device-cuda && !cupy
 """Through every interface, a named device is used, or the call fails."""
 
+import importlib.util
 import os
 import re
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import DEVICE
+from harness import DEVICE, EXAMPLES
 from native import INPUTS, build, compile_object
 
 SOURCE = INPUTS / "twice.ing"
@@ -22,6 +23,13 @@ if program.device.name.startswith("cuda"):
 print(program.device.name, end=" ")
 y = program.twice(x)
 print(program.device.launches, int(y[2]))
+"""
+BOOSTING = """
+import sys, ingot.boost
+model = ingot.boost.Regressor(n_estimators=1, max_depth=1, device=sys.argv[1])
+model.fit([[0, 0], [1, 0]], [0, 1])
+device = ingot.compile("", sys.argv[1]).device
+print(device.name, device.launches)
 """
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
@@ -44,6 +52,16 @@ def attempt(command, device, **environment):
     )
 
 
+def check_missing(command):
+    for missing, environment in [
+        ("cuda", {"CUDA_VISIBLE_DEVICES": ""}),
+        ("cuda:99", {}),
+    ]:
+        done = attempt(command, missing, **environment)
+        assert done.returncode == 1 and done.stdout == "", (command, done)
+        assert "cannot open cuda:" in done.stderr, (command, done.stderr)
+
+
 expected = "cuda:0" if DEVICE == "cuda" else DEVICE
 for interface, command in INTERFACES.items():
     done = attempt(command, DEVICE)
@@ -53,11 +71,14 @@ for interface, command in INTERFACES.items():
         assert "6.0]" in done.stdout
     else:
         assert done.stdout.split() == [expected, "1", "6"], (interface, done.stdout)
+    check_missing(command)
 
-    for missing, environment in [
-        ("cuda", {"CUDA_VISIBLE_DEVICES": ""}),
-        ("cuda:99", {}),
-    ]:
-        done = attempt(command, missing, **environment)
-        assert done.returncode == 1 and done.stdout == "", (interface, done)
-        assert "cannot open cuda:" in done.stderr, (interface, done.stderr)
+data = ["X=[[0.0, 0.0], [1.0, 0.0]]", "y=[0.0, 1.0]", "rounds=1", "depth=1"]
+command = ["ingot", "run", EXAMPLES / "boost.ing", "train", *data, "--time", "--device"]
+assert re.search(f"launches on {expected}\\b", attempt(command, DEVICE).stderr)
+check_missing(command)
+if importlib.util.find_spec("sklearn"):
+    command = [sys.executable, "-c", BOOSTING]
+    name, launches = attempt(command, DEVICE).stdout.split()
+    assert name == expected and int(launches) > 10
+    check_missing(command)

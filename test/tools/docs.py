@@ -56,7 +56,9 @@ for page, language in [("embedding.md", "cpp"), ("ahead-of-time.md", "c")]:
         call("sh", "-ec", command, cwd=folder)
 shutil.rmtree(prefix)
 
-for snippet in find_blocks("python", "python.md"):
+for snippet in find_blocks("python", "python.md") + find_blocks(
+    "python", "boosting.md"
+):
     if "torch" not in snippet or importlib.util.find_spec("torch"):
         promised = re.findall(r"print.*  # (.*)", snippet)
         assert call(sys.executable, "-c", snippet).splitlines() == promised

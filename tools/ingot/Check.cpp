@@ -23,7 +23,7 @@ static void compileIfTyped(const Kernel &kernel) {
 
 void checkProgram(const KernelOptions &options) {
   Invocation invocation(options);
-  if (!invocation.getValues().empty())
+  if (invocation.hasValues())
     failUsage("check takes no values; give a parameter a type with --type");
   Program program = invocation.compile(nullptr);
   if (!options.types.empty())

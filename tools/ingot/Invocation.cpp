@@ -4,6 +4,7 @@
 
 #include "tools/io/Files.h"
 
+#include <map>
 #include <set>
 
 namespace ingot::driver {
@@ -23,7 +24,9 @@ Invocation::Invocation(const KernelOptions &options)
       if (!names.insert(value->name).second)
         failUsage("'", value->name, "' is given twice");
       values.push_back(*value);
-    } else if (!kernelName && values.empty() &&
+    } else if (io::hasExtension(word, ".npz")) {
+      archives.push_back(word);
+    } else if (!kernelName && !hasValues() &&
                word.find_first_of("=./") == std::string::npos) {
       kernelName = word;
     } else {
@@ -51,6 +54,32 @@ Kernel Invocation::findKernel(const Program &program) const {
                 "`ingot run` saves it with -o ",
                 value.name, "=FILE");
   return kernel;
+}
+
+std::vector<Assignment> Invocation::getValues(const Kernel &kernel) const {
+  std::vector<Assignment> all = values;
+  std::map<std::string, std::string> sources;
+  for (const std::string &path : archives) {
+    std::vector<std::string> names = io::listArchive(path);
+    bool isUsed = false;
+    for (const ingot_parameter *parameter : getParameters(kernel)) {
+      std::string name = parameter->name;
+      if (parameter->access == INGOT_OUT ||
+          std::ranges::count(names, name) == 0)
+        continue;
+      isUsed = true;
+      if (std::ranges::count(values, name, &Assignment::name) != 0)
+        continue;
+      if (auto [first, isNew] = sources.emplace(name, path); !isNew)
+        failUsage("both ", first->second, " and ", path, " hold '", name,
+                  "'; choose with ", name, "=FILE:", name);
+      all.push_back({name, io::concat(path, ":", name)});
+    }
+    if (!isUsed)
+      failUsage("no array in ", path,
+                " has the name of an input; write NAME=", path);
+  }
+  return all;
 }
 
 std::vector<const ingot_parameter *> getParameters(const Kernel &kernel) {

@@ -30,7 +30,10 @@ public:
   /// parameter that takes one.
   Kernel findKernel(const Program &program) const;
 
-  const std::vector<Assignment> &getValues() const { return values; }
+  bool hasValues() const { return !values.empty() || !archives.empty(); }
+  /// Those that are named, and then what the archives hold for the other
+  /// inputs.
+  std::vector<Assignment> getValues(const Kernel &kernel) const;
 
 private:
   std::string file;
@@ -39,6 +42,7 @@ private:
   std::vector<std::string> types;
   uint32_t flags;
   std::vector<Assignment> values;
+  std::vector<std::string> archives;
 };
 
 std::vector<const ingot_parameter *> getParameters(const Kernel &kernel);

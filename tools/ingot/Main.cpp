@@ -112,8 +112,9 @@ Examples:
   ingot run descend.ing U=u.npy G=g.mtx --type 'G=csc<f32>[R, C]' --device cuda)");
   addKernelOptions(command, options.kernel);
   addCompileFlags(command, options.kernel.flags);
-  addRepeatable(command, "-o,--output", options.outputs, "NAME=FILE",
-                "Write a result to a file; repeatable");
+  addRepeatable(
+      command, "-o,--output", options.outputs, "NAME=FILE",
+      "Write a result to a file; repeatable. FILE.npz alone takes the rest");
   CLI::Option *plot =
       command
           .add_option("--plot", options.plot,

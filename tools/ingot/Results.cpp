@@ -5,7 +5,9 @@
 #include "tools/ingot/Print.h"
 #include "tools/io/Files.h"
 
+#include "tools/io/Npz.h"
 #include <iostream>
+#include <utility>
 
 namespace ingot::driver {
 
@@ -13,6 +15,13 @@ Results::Results(const RunOptions &options, const Kernel &kernel)
     : kernel(kernel) {
   for (const std::string &word : options.outputs)
     addOutput(word);
+  if (archivePath && std::cmp_equal(destinations.size(),
+                                    std::ranges::count_if(
+                                        getParameters(kernel),
+                                        [](const ingot_parameter *parameter) {
+                                          return parameter->access != INGOT_IN;
+                                        })))
+    failUsage("no result is left for ", *archivePath);
   if (options.plot)
     addPlot(*options.plot);
   if (options.axes)
@@ -27,8 +36,11 @@ void Results::claimFile(const char *option, const std::string &path) {
 
 void Results::addOutput(const std::string &word) {
   std::optional<Assignment> output = Assignment::parse(word);
+  if (!output && io::hasExtension(word, ".npz"))
+    return addArchive(word);
   if (!output)
-    failUsage("-o takes NAME=FILE, not '", word, "'");
+    failUsage("-o takes NAME=FILE, or FILE.npz for all results, not '", word,
+              "'");
   const auto &[name, path] = *output;
   const ingot_parameter &parameter = findParameter(kernel, name);
   if (parameter.access == INGOT_IN)
@@ -44,6 +56,14 @@ void Results::addOutput(const std::string &word) {
     failUsage(error.what());
   }
   claimFile("-o", path);
+}
+
+void Results::addArchive(const std::string &path) {
+  if (archivePath)
+    failUsage("-o names both ", *archivePath, " and ", path,
+              " for all results");
+  claimFile("-o", path);
+  archivePath = path;
 }
 
 void Results::addPlot(const std::string &path) {
@@ -83,8 +103,9 @@ plot::Figure Results::draw(std::span<const plot::Variable> results,
 }
 
 const std::string *Results::getOnlyFile() const {
-  return destinations.size() == 1 && !plotPath ? &destinations.begin()->second
-                                               : nullptr;
+  return destinations.size() == 1 && !plotPath && !archivePath
+             ? &destinations.begin()->second
+             : nullptr;
 }
 
 void Results::deliver(Arguments &arguments) const {
@@ -92,6 +113,7 @@ void Results::deliver(Arguments &arguments) const {
   std::list<io::HostArray> arrays;
   std::vector<plot::Variable> results;
   std::map<std::string, const io::HostArray *> toWrite;
+  io::NamedArrays toArchive;
   std::ostringstream printed;
   for (const ingot_parameter *parameter : getParameters(kernel)) {
     if (parameter->access == INGOT_IN)
@@ -103,6 +125,13 @@ void Results::deliver(Arguments &arguments) const {
       io::checkWritable(file->second, layout.format, layout.rank);
       arrays.push_back(arguments.readWhole(result));
       toWrite.emplace(parameter->name, &arrays.back());
+    } else if (archivePath) {
+      if (layout.format != INGOT_DENSE)
+        io::fail("cannot write ", *archivePath, ": '", parameter->name,
+                 "' is sparse, and needs a file of its own: -o ",
+                 parameter->name, "=FILE");
+      toArchive.emplace_back(parameter->name,
+                             &arrays.emplace_back(arguments.read(result)));
     } else {
       arrays.push_back(arguments.read(result));
       printResult(printed, parameter->name, layout, arrays.back());
@@ -121,6 +150,8 @@ void Results::deliver(Arguments &arguments) const {
     io::OutputSet outputs;
     for (const auto &[name, array] : toWrite)
       io::writeArray(outputs, destinations.at(name), *array, name);
+    if (archivePath)
+      io::writeNpz(outputs.add(*archivePath), toArchive);
     if (plotPath)
       outputs.add(*plotPath).write(figure.svg);
     outputs.commit();

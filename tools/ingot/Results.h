@@ -23,6 +23,7 @@ public:
 
 private:
   void addOutput(const std::string &word);
+  void addArchive(const std::string &path);
   void addPlot(const std::string &path);
   void addAxes(const std::string &list);
   void claimFile(const char *option, const std::string &path);
@@ -32,6 +33,8 @@ private:
   const Kernel &kernel;
   /// The file that -o gives each result, by parameter name.
   std::map<std::string, std::string> destinations;
+  /// The .npz that takes the other results.
+  std::optional<std::string> archivePath;
   std::optional<std::string> plotPath;
   std::vector<std::string> axes;
   /// With their links followed.

@@ -135,7 +135,7 @@ void runKernel(const RunOptions &options) {
     announceChoice(device);
 
   Arguments arguments(device.get());
-  arguments.load(kernel, invocation.getValues());
+  arguments.load(kernel, invocation.getValues(kernel));
   arguments.addOutputs(kernel);
   // Expressions launch kernels too, which must not count as this one's.
   check(ingot_device_wait(device.get()));

@@ -22,7 +22,7 @@ TargetedKernel::TargetedKernel(const KernelOptions &kernelOptions,
     gpu = openDevice(device);
   }
   kernel = invocation.findKernel(invocation.compile(gpu.get()));
-  arguments.load(kernel, invocation.getValues());
+  arguments.load(kernel, invocation.getValues(kernel));
 }
 
 std::string TargetedKernel::emit(const std::string &stage) const {

@@ -100,6 +100,10 @@ HostArray readArray(const std::string &name, ingot_format sparseFormat,
   });
 }
 
+std::vector<std::string> listArchive(const std::string &path) {
+  return namingFile(path, [&] { return listNpz(path); });
+}
+
 std::string readText(const std::string &path) {
   return namingFile(path, [&] { return openFile(path)->readAll(); });
 }

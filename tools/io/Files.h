@@ -28,6 +28,9 @@ HostArray readArray(const std::string &name,
                     ingot_format sparseFormat = INGOT_CSR,
                     std::optional<size_t> rank = std::nullopt);
 
+/// The names of the arrays in a .npz archive.
+std::vector<std::string> listArchive(const std::string &path);
+
 std::string readText(const std::string &path);
 
 /// Fails unless `path` has an extension that writeArray knows.

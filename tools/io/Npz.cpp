@@ -169,6 +169,10 @@ static HostArray readSciPyMatrix(Archive &archive) {
                                                        : INGOT_CSR);
 }
 
+std::vector<std::string> listNpz(const std::string &path) {
+  return Archive(path).getNames();
+}
+
 HostArray readNpz(const std::string &path,
                   const std::optional<std::string> &name) {
   Archive archive(path);

@@ -16,8 +16,14 @@ namespace ingot::io {
 HostArray readNpz(const std::string &path,
                   const std::optional<std::string> &name);
 
+std::vector<std::string> listNpz(const std::string &path);
+
 /// Writes a dense array under `name`, or a sparse one as SciPy does.
 void writeNpz(Output &output, const HostArray &array, const std::string &name);
+
+using NamedArrays = std::vector<std::pair<std::string, const HostArray *>>;
+/// Writes several arrays, which must be dense.
+void writeNpz(Output &output, const NamedArrays &arrays);
 
 } // namespace ingot::io
 

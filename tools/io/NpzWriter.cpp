@@ -61,14 +61,21 @@ static void addSciPyMatrix(Archive &archive, const HostArray &array) {
   archive.add("_is_array", "|b1", {}, "\1");
 }
 
-void writeNpz(Output &output, const HostArray &array, const std::string &name) {
+void writeNpz(Output &output, const NamedArrays &arrays) {
   Archive archive;
-  if (array.isSparse())
-    addSciPyMatrix(archive, array);
-  else if (array.values.getDType() == INGOT_BF16)
-    archive.addAsFloat(name, array.shape, array.values);
-  else
-    archive.add(name, array.shape, array.values);
+  for (const auto &[name, array] : arrays)
+    if (array->values.getDType() == INGOT_BF16)
+      archive.addAsFloat(name, array->shape, array->values);
+    else
+      archive.add(name, array->shape, array->values);
+  archive.write(output);
+}
+
+void writeNpz(Output &output, const HostArray &array, const std::string &name) {
+  if (!array.isSparse())
+    return writeNpz(output, {{name, &array}});
+  Archive archive;
+  addSciPyMatrix(archive, array);
   archive.write(output);
 }
 

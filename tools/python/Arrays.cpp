@@ -163,6 +163,19 @@ PyObject *describe(PyObject *, PyObject *arguments) {
                        ingot_dtype_name(layout.dtype));
 }
 
+PyObject *upload(PyObject *, PyObject *arguments) {
+  ingot_device *device = nullptr;
+  ingot_array *host = nullptr;
+  ingot_array *copy = nullptr;
+  if (!PyArg_ParseTuple(arguments, "O&O&", toHandle<ingot_device>, &device,
+                        toHandle<ingot_array>, &host) ||
+      failedUnlocked([&] {
+        return ingot_array_upload(device, ingot_array_layout(host), &copy);
+      }))
+    return nullptr;
+  return wrap<ingot_array_release>(copy);
+}
+
 PyObject *download(PyObject *, PyObject *arguments) {
   ingot_array *array = nullptr;
   int part = 0;

@@ -175,7 +175,7 @@ static PyObject *explain(PyObject *, PyObject *arguments) {
 // NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier)
 extern "C" __attribute__((visibility("default"))) PyObject *PyInit__core() {
   using namespace ingot::python;
-  static std::array<PyMethodDef, 14> methods = {{
+  static std::array<PyMethodDef, 15> methods = {{
       {"version", getVersion, METH_NOARGS},
       {"open_device", openDevice, METH_VARARGS},
       {"count_launches", countLaunches, METH_O},
@@ -186,6 +186,7 @@ extern "C" __attribute__((visibility("default"))) PyObject *PyInit__core() {
       {"view", view, METH_VARARGS},
       {"view_sparse", viewSparse, METH_VARARGS},
       {"empty", makeEmpty, METH_NOARGS},
+      {"upload", upload, METH_VARARGS},
       {"describe", describe, METH_VARARGS},
       {"export", exportPart, METH_VARARGS},
       {"download", download, METH_VARARGS},

@@ -66,6 +66,7 @@ PyObject *wrap(T *handle, PyObject *owner = nullptr) {
 PyObject *view(PyObject *module, PyObject *arguments);
 PyObject *viewSparse(PyObject *module, PyObject *arguments);
 PyObject *makeEmpty(PyObject *module, PyObject *arguments);
+PyObject *upload(PyObject *module, PyObject *arguments);
 PyObject *describe(PyObject *module, PyObject *arguments);
 PyObject *exportPart(PyObject *module, PyObject *arguments);
 PyObject *download(PyObject *module, PyObject *arguments);

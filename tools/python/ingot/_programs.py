@@ -56,6 +56,14 @@ class Device:
         # A graph may have been replayed since.
         _core.wait(self._handle, 0)
 
+    def _upload(self, array: Any) -> Any:
+        """A NumPy array as an argument for a kernel of this device."""
+        if self._name == "cpu":
+            return array
+        place = _libraries.named("numpy").choose_place(self._gpu)
+        view = _core.view(_libraries.export(array, place), True)
+        return _libraries.Result(_core.upload(self._handle, view), 0, place)
+
     def __repr__(self) -> str:
         return f"ingot.Device({self._name!r})"
 

@@ -1,0 +1,70 @@
+"""Training boosted trees, from raw features on the device to the model."""
+
+import sys
+import time
+
+import torch
+
+from measure import Bench, Case, time_once
+from report import Peer, Result
+
+ROWS, HELD_OUT, FEATURES = 10_000_000, 200_000, 100
+ROUNDS, DEPTH, BINS = 200, 5, 64
+TARGET_MS = 2500.0
+
+
+def boosting(bench: Bench) -> Result:
+    sys.path.append(str(bench.ingot.library.parent.parent / "python"))
+    from ingot.boost import Regressor
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.metrics import mean_squared_error
+
+    X = torch.rand(ROWS + HELD_OUT, FEATURES, device="cuda")
+    y = torch.sin(6 * X[:, :10] * X[:, 10:20]).sum(1) + X[:, 20:].square().sum(1) / 4
+    y += torch.randn_like(y)
+    own = Regressor(
+        n_estimators=ROUNDS,
+        max_depth=DEPTH,
+        max_bins=BINS,
+        subsample=0.5,
+        colsample=0.5,
+        random_state=0,
+        device=f"cuda:{torch.cuda.current_device()}",
+    )
+    # The first call compiles.
+    _, ms, _ = sorted(time_once(lambda: own.fit(X[:ROWS], y[:ROWS]), 1) for _ in "123")
+
+    # It cannot sample rows, and samples features for each split.
+    peer = HistGradientBoostingRegressor(
+        max_iter=ROUNDS,
+        max_depth=DEPTH,
+        max_bins=BINS,
+        max_features=0.5,
+        l2_regularization=1,
+        min_samples_leaf=1,
+        max_leaf_nodes=None,
+        early_stopping=False,
+        random_state=0,
+    )
+    features, targets = X.cpu().numpy(), y.cpu().numpy()
+    start = time.perf_counter()
+    peer.fit(features[:ROWS], targets[:ROWS])
+    peer_ms = (time.perf_counter() - start) * 1e3
+
+    loss, peer_loss = (
+        mean_squared_error(targets[ROWS:], model.predict(features[ROWS:]))
+        for model in (own, peer)
+    )
+    if loss > 1.02 * peer_loss:
+        raise AssertionError(f"the held-out loss is {loss}, against {peer_loss}")
+    return Result(
+        ms,
+        f"held-out loss {loss:.4f}",
+        [
+            Peer("scikit-learn", peer_ms, f"held-out loss {peer_loss:.4f}, on the CPU"),
+            Peer("2.5 s", TARGET_MS, target=1.0),
+        ],
+    )
+
+
+CASES: dict[str, Case] = {"boosting": boosting}

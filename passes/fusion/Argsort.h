@@ -1,0 +1,15 @@
+//===- Argsort.h - Sorting along an axis ----------------------------------===//
+
+#ifndef INGOT_PASSES_FUSION_ARGSORT_H
+#define INGOT_PASSES_FUSION_ARGSORT_H
+
+#include "dialects/array/ArrayOps.h"
+
+namespace ingot {
+
+/// Replaces `op` with maps and other array ops.
+void expandArgsort(array::ArgsortOp op);
+
+} // namespace ingot
+
+#endif // INGOT_PASSES_FUSION_ARGSORT_H

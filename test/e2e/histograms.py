@@ -1,0 +1,84 @@
+# RUN: %python %s
+"""Many histograms at once, and masked additions, match NumPy's `add.at`."""
+
+import numpy as np
+from harness import fails, run, same, variants
+
+rng = np.random.default_rng(6)
+COLUMNS = "kernel k(inout h, bins, w) { h[arange(shape(bins, 1)), bins] += w }"
+
+
+def added(h, index, values):
+    h = h.copy()
+    np.add.at(h, index, values)
+    return h
+
+
+def check_columns(rows, columns, size, dtype, variant, *, spare=0, order="C"):
+    h = np.asarray(rng.integers(0, 9, (columns + spare, size)), dtype, order=order)
+    bins = rng.integers(-size, size, (rows, columns))
+    # Terms of all sizes carry into the upper half of a 64-bit sum, and borrow from it.
+    limit = 2 ** rng.integers(1, 45, (rows, 1)) if dtype is np.int64 else 9
+    w = rng.integers(-limit, limit, (rows, 1)).astype(dtype)
+    same(
+        run(COLUMNS, h=h, bins=bins, w=w)["h"], added(h, (np.arange(columns), bins), w)
+    )
+    chosen = variants(COLUMNS, h=h, bins=bins, w=w)
+    assert [name.removesuffix("_proved") for name in chosen] == [variant], chosen
+
+
+for dtype in [np.float32, np.float64, np.int32, np.int64]:
+    check_columns(900, 13, 20, dtype, "slabs")
+# Several runs of slabs, of which the last is short; and slabs that get no points.
+check_columns(400, 131, 8, np.int64, "slabs")
+check_columns(21_000, 7, 5000, np.int64, "slabs", spare=2)
+# Too few points, and a slab that is too large.
+check_columns(30, 6, 200, np.int32, "strided32")
+check_columns(50, 5, 30_000, np.int64, "strided32")
+
+h, bins = np.zeros((4, 8)), rng.integers(0, 8, (500, 5))
+fails(COLUMNS, "index 4 is out of range for an axis of size 4", h=h, bins=bins, w=1)
+bins[77, 2] = 8
+fails(COLUMNS, "index 8 is out of range", h=np.zeros((5, 8)), bins=bins, w=1)
+
+# Several masked values, by a gather, along the first axis of the points.
+MASKED = """kernel k(inout a, inout b, table, rows, v, keep) {
+  let at = arange(shape(table, 0))[:, None]
+  a[at, table[:, rows]] += where(keep, v, 0)
+  b[at, table[:, rows]] += where(keep, 1, 0)
+}"""
+table, rows = rng.integers(0, 16, (6, 99)).astype(np.uint8), rng.integers(0, 99, 2000)
+v = rng.integers(-9, 9, 2000).astype(float)
+a, b = np.ones((6, 16)), np.zeros((6, 16), np.int64)
+index = np.arange(6)[:, None], table[:, rows]
+for keep in [rng.random(2000) < 0.4, rng.random((6, 2000)) < 0.4, np.zeros(2000, bool)]:
+    got = run(MASKED, a=a, b=b, table=table, rows=rows, v=v, keep=keep)
+    same(got["a"], added(a, index, np.where(keep, v, 0)))
+    same(got["b"], added(b, index, keep))
+    assert got.launches == 1
+
+# A mask skips no assertion, and no check of the indices that the mask itself needs.
+i, keep = rng.integers(0, 5, 9000), rng.random(9000) < 0.5
+BY_GATHER = "kernel k(inout h, i, j, keep) { h[i] += where(keep[j], 1, 0) }"
+h, j = np.zeros(5, np.int32), rng.integers(0, 9000, 9000)
+same(run(BY_GATHER, h=h, i=i, j=j, keep=keep)["h"], added(h, i, keep[j]))
+j[123], keep[0] = 9000, False
+fails(BY_GATHER, "index 9000 is out of range", h=h, i=i, j=j, keep=keep)
+ASSERTS = """kernel k(inout h, i, j, keep) {
+  assert i[j] >= 0, "negative"
+  h[i] += where(keep, 1, 0)
+}"""
+keep[123] = False
+fails(ASSERTS, "index 9000 is out of range", h=h, i=i, j=j, keep=keep)
+i[123], j[123] = -1, 123
+fails(ASSERTS, "negative", h=h, i=i, j=j, keep=keep)
+
+# Checks that a `where` may discard do not multiply the running sums between them.
+x, i = rng.random(50), rng.integers(0, 50, 50)
+got = run(
+    "kernel k(x, i, out y) { y = where(x > 0.5, cumsum(x[i[i[i[i[i[i]]]]]]), 0) }",
+    x=x,
+    i=i,
+)
+same(got["y"], np.where(x > 0.5, np.cumsum(x[i[i[i[i[i[i]]]]]]), 0), ulps=50)
+assert got.launches <= 7, got.launches

@@ -1,0 +1,65 @@
+# RUN: %python %s
+"""`sort` and `argsort` match NumPy's stable sort, by counting and by digits."""
+
+import numpy as np
+from harness import evaluate, fails, run, same
+
+rng = np.random.default_rng(5)
+
+
+def draw(shape, dtype):
+    """Has many equal elements, and each type's extremes."""
+    x = rng.integers(-40, 40, shape).astype(dtype)
+    if x.dtype.kind == "f":
+        odd = [
+            np.nan,
+            -np.nan,
+            np.inf,
+            -np.inf,
+            -0.0,
+            np.finfo(dtype).smallest_subnormal,
+        ]
+    else:
+        odd = [0] if dtype is np.bool_ else [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    return np.where(rng.random(shape) < 0.3, rng.choice(np.array(odd, dtype), shape), x)
+
+
+def check(x, *axes):
+    texts = [f"{f}(x, axis = {axis})" for axis in axes for f in ("sort", "argsort")]
+    for text, got in zip(texts, evaluate(texts, x=x), strict=True):
+        same(got, eval(text[:-1] + ", kind='stable')", vars(np), {"x": x}), text)
+
+
+for dtype in [
+    np.float16,
+    np.float32,
+    np.float64,
+    np.int32,
+    np.int64,
+    np.uint8,
+    np.bool_,
+]:
+    check(draw((301, 7), dtype), 0, -1)
+check(draw((2, 257, 3), np.float32), 1, None)
+for shape in [(256,), (5000,), (1,), (0,), (0, 300), (300, 1)]:
+    check(draw(shape, np.float64), -1)
+
+# In a thread, of an expression, of a constant size, and under a derivative.
+x = rng.normal(size=(40, 5))
+median, top, literal, slopes = evaluate(
+    [
+        "[sort(x[i])[2] for i in 0..shape(x, 0)]",
+        "argsort(-exp(x), axis = 0)[:3]",
+        "sort([3, 1, 2])",
+        "jacobian(sort(x)[:, 0], x)",
+    ],
+    x=x,
+)
+same(median, np.median(x, axis=1))
+same(top, np.argsort(-x, axis=0)[:3])
+same(literal, [1, 2, 3])
+same(slopes, np.eye(5)[x.argmin(axis=1)])
+
+x = rng.normal(size=400)
+same(run("kernel k(inout x) { x = sort(x) }", x=x)["x"], np.sort(x))
+fails("kernel k(x, out y) { y = sort(x) }", "rank 0 has no axis -1", x=1)
