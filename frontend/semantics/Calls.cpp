@@ -170,10 +170,8 @@ Item Translator::evaluate(const ast::Call &node) {
   if (auto *local = frame->names.find(node.callee);
       node.module.empty() && local != frame->names.end() &&
       !local->second.item.is<const ast::Function *>()) {
-    // Only its callers can tell whether a parameter is a function.
-    if (!local->second.item.is<Unknown>() ||
-        local->second.kind == Binding::Output ||
-        local->second.kind == Binding::Size)
+    // Only its callers can tell whether the parameter of a `fn` is a function.
+    if (!local->second.item.is<Unknown>() || !frame->function)
       return failUnknownFunction(node);
     for (const ast::Argument &argument : node.arguments)
       evaluate(*argument.value);

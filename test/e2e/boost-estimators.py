@@ -27,8 +27,8 @@ def raises(message, call):
         raise AssertionError(message)
 
 
-# Bins are quantiles of the rows, whatever their weights.
-EXPECTED = {"check_sample_weight_equivalence_on_dense_data": "bins ignore weights"}
+# A weighted gradient rounds differently from a repeated one, which breaks ties otherwise.
+EXPECTED = {"check_sample_weight_equivalence_on_dense_data": "ties"}
 if DEVICE != "sim":
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -27,7 +27,7 @@ def compare(name, X, y, loss=None, weight=None, folds=20, rounds=40):
     ours = Regressor if loss else Classifier
     theirs = getattr(ensemble, f"HistGradientBoosting{ours.__name__}")
     models = [
-        ours(n_estimators=rounds, device=DEVICE, **kind, **SHARED),
+        ours(n_estimators=rounds, random_state=0, device=DEVICE, **kind, **SHARED),
         theirs(max_iter=rounds, random_state=0, **kind, **SHARED, **THEIRS),
     ]
     totals = np.zeros(2)
@@ -52,7 +52,7 @@ for name in ["iris", "wine", "breast_cancer"]:
 compare("digits", *datasets.load_digits(return_X_y=True), folds=4)
 
 X, y = datasets.make_friedman1(300_000, 12, noise=1, random_state=0)
-compare("friedman", X.astype(np.float32), y, "squared_error", folds=1)
+compare("friedman", X.astype(np.float32), y, "squared_error", folds=1, rounds=100)
 X, y = X[:60_000], y[:60_000]
 compare("counts", X, rng.poisson(np.exp(y / 8 - 2)), "poisson", folds=1)
 compare(
