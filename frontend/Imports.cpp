@@ -36,7 +36,7 @@ private:
   Loaded loadFile(const ast::Identifier &file, const Source &importer);
   /// `key` is the same for every way of naming the source.
   Loaded load(StringRef key, const std::string &name, StringRef text,
-              Location location);
+              Location location, bool isLibrary = false);
 
   MLIRContext *context;
   Source &root;
@@ -48,7 +48,7 @@ private:
 } // namespace
 
 Loader::Loaded Loader::load(StringRef key, const std::string &name,
-                            StringRef text, Location location) {
+                            StringRef text, Location location, bool isLibrary) {
   if (llvm::is_contained(active, key) || active.size() == DeepestImport) {
     emitError(location) << "importing '" << name
                         << "' here makes a cycle, or a chain of more than "
@@ -64,6 +64,7 @@ Loader::Loaded Loader::load(StringRef key, const std::string &name,
   if (failed(parsed))
     return nullptr;
   auto module = std::make_shared<ast::Module>(std::move(*parsed));
+  module->isLibrary = isLibrary;
   for (ast::Function &function : module->functions)
     function.home = module.get();
   for (ast::Model &model : module->models)
@@ -75,7 +76,8 @@ Loader::Loaded Loader::loadLibrary(const ast::Identifier &name) {
   SmallVector<StringRef> names;
   for (auto [library, text] : Libraries) {
     if (library == name.text)
-      return load(library, "<" + name.text + ">", text, name.location);
+      return load(library, "<" + name.text + ">", text, name.location,
+                  /*isLibrary=*/true);
     names.push_back(library);
   }
   emitError(name.location)

@@ -30,7 +30,6 @@ ingot_add_mlir_library(IngotPasses
     escape/PromoteToWorkspace.cpp
     escape/RejectDeviceHeap.cpp
     escape/UnrollForRegisters.cpp
-    fusion/Argsort.cpp
     fusion/ConvertToMaps.cpp
     fusion/DeferChecks.cpp
     fusion/Destinations.cpp
@@ -119,6 +118,8 @@ ingot_add_mlir_library(IngotPasses
     solve/StepControl.cpp
     solve/Timetable.cpp
     solve/Trajectory.cpp
+    sort/Argsort.cpp
+    sort/Sort.cpp
     sparse/AvoidProduct.cpp
     sparse/Construct.cpp
     sparse/Lowering.cpp
@@ -127,17 +128,17 @@ ingot_add_mlir_library(IngotPasses
     sparse/ProductForms.cpp
     sparse/ReduceEntries.cpp
     sparse/Slots.cpp
-    sparse/Sort.cpp
     sparse/SparseElements.cpp
     sparse/Store.cpp
     sparse/StoredPattern.cpp
     sparse/Topk.cpp
     sparse/UpdateEntries.cpp
-    sparse/Vectors.cpp
+    support/Atomics.cpp
     support/Cleanup.cpp
     support/Hoisting.cpp
     support/Locals.cpp
     support/Moments.cpp
+    support/Vectors.cpp
   LINK
     IngotDialects
     MLIRArithTransforms

@@ -310,11 +310,9 @@ def Fuse_CheckOp : Fuse_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let summary = "Records a fault on the device unless a condition holds";
   let description = [{
     The code goes on, so what follows must be safe either way. Each `{}` in the
-    message stands for one of the values. If it is `of_index`, it may be left out
-    where the element that the index names is not needed.
+    message stands for one of the values.
   }];
-  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values,
-                       UnitAttr:$of_index);
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<I64>:$values);
   let assemblyFormat = "$condition `,` $message (`` `(` $values^ `)`)? attr-dict";
   let hasVerifier = 1;
 }

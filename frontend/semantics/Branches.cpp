@@ -151,6 +151,10 @@ void Translator::execute(const ast::Assertion &node) {
   if (!test || test->getCategory() != Category::Boolean)
     return (void)failExpecting(condition,
                                "a bool, or an array of them, to assert");
+  // A library refuses in its own words what would not compile further on.
+  if (getModule().isLibrary && test->isScalar() &&
+      array::getConstant(test->value) == 0.0)
+    return giveUp(node.message);
   // The text is the user's, in which `{}` stands for nothing.
   std::string message = llvm::join(llvm::split(node.message, "{}"), "{ }");
   Value holds = arrays.densify(*test).value;

@@ -37,10 +37,15 @@ LogicalResult Translator::countStep() {
     return failure();
   if (++evaluations <= MostEvaluations && depth <= DeepestEvaluation)
     return success();
+  giveUp("with its functions inlined, this kernel has more than " +
+         Twine(MostEvaluations) + " operations or " + Twine(DeepestEvaluation) +
+         " levels of them");
+  return failure();
+}
+
+void Translator::giveUp(const Twine &message) {
   evaluations = MostEvaluations + 1;
-  return arrays.fail("with its functions inlined, this kernel has more than " +
-                     Twine(MostEvaluations) + " operations or " +
-                     Twine(DeepestEvaluation) + " levels of them");
+  fail(message);
 }
 
 Item Translator::evaluate(const ast::Expr &expr) {

@@ -161,6 +161,20 @@ static Item shapeOf(ArrayBuilder &arrays, const Arguments &arguments) {
   return failed(axis) ? Item() : sizes.elements[*axis];
 }
 
+static Item ndim(ArrayBuilder &arrays, const Arguments &arguments) {
+  FailureOr<Operand> operand = toOperand(arrays, *arguments[0]);
+  return failed(operand) ? Item()
+                         : arrays.weakInteger(std::ssize(operand->shape));
+}
+
+static Item callable(ArrayBuilder &arrays, const Arguments &arguments) {
+  const Item &item = arguments[0]->item;
+  if (item.is<Unknown>())
+    return {};
+  return arrays.weak(
+      arrays.getEmitter().boolean(item.is<const ast::Function *>()));
+}
+
 void addShapeBuiltins(BuiltinTable &table) {
   table["full"] = {{"shape", "fill_value", "dtype"}, 2, full};
   table["zeros"] = {{"shape", "dtype"}, 1, withValue(full, 0)};
@@ -172,6 +186,8 @@ void addShapeBuiltins(BuiltinTable &table) {
   table["linspace"] = {
       {"start", "stop", "num", "endpoint", "dtype"}, 2, linspace, 4};
   table["shape"] = {{"a", "axis"}, 1, shapeOf};
+  table["ndim"] = {{"a"}, 1, ndim};
+  table["callable"] = {{"f"}, 1, callable};
 }
 
 } // namespace ingot::frontend

@@ -126,6 +126,8 @@ private:
                      llvm::ArrayRef<Argument> operands);
   mlir::FailureOr<llvm::SmallVector<Subscript>>
   evaluateSubscripts(const ast::Index &node);
+  /// Reports an error, and evaluates nothing more.
+  void giveUp(const llvm::Twine &message);
   Item failUnknownName(llvm::StringRef name);
 
   // Calls (Calls.cpp).

@@ -279,6 +279,7 @@ struct Module {
   std::vector<Import> imports;
   std::vector<Function> functions;
   std::vector<Model> models;
+  bool isLibrary = false;
 };
 
 /// `w,m=f32[N]`, as given to `--type`.

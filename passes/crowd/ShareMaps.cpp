@@ -10,6 +10,7 @@
 #include "passes/crowd/Barriers.h"
 #include "passes/crowd/Deal.h"
 #include "passes/schedule/Outline.h"
+#include "passes/support/Atomics.h"
 #include "passes/support/Cleanup.h"
 
 #include "dialects/array/Elements.h"

@@ -12,9 +12,9 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
-#include "passes/fusion/Argsort.h"
 #include "passes/fusion/Destinations.h"
 #include "passes/fusion/Scatters.h"
+#include "passes/sort/Argsort.h"
 #include "passes/sparse/Lowering.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -259,8 +259,8 @@ ValueRange Converter::convert(CheckOp op) {
         host::RequireOp::create(e, equal(fault, 0).get(), op.getMessage(),
                                 values);
       else
-        fuse::CheckOp::create(e, equal(fault, 0).get(), op.getMessage(), values)
-            .setOfIndex(true);
+        fuse::CheckOp::create(e, equal(fault, 0).get(), op.getMessage(),
+                              values);
     }
     return Vals{e.load(op.getSource(), point)};
   });

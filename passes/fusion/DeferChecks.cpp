@@ -37,6 +37,13 @@ private:
   Val follow(OpResult result);
   Val followRegions(OpResult result);
   Val getFaults(Value value) { return faults.lookup(value); }
+  /// Notes that the ops which `emit` makes are trackers.
+  Val track(function_ref<Val()> emit);
+  Value report(Value value, Val found) {
+    return e.make<CheckOp>(value.getType(), value, found, check.getMessage(),
+                           check.getLimit());
+  }
+  Value reportUnderMask(OpOperand &index);
 
   CheckOp check;
   Emitter e;
@@ -52,6 +59,48 @@ private:
 static bool isWhere(Operation *op) {
   auto applied = dyn_cast<ApplyOp>(op);
   return applied && applied.getFunction() == Function::Where;
+}
+
+/// The `where(mask, v, 0)` whose elements `terms` only moves, negates or
+/// converts.
+static ApplyOp findMasking(Value terms) {
+  Operation *op = terms.getDefiningOp();
+  auto applied = dyn_cast_if_present<ApplyOp>(op);
+  if (isa_and_present<ConvertOp, ViewOp, CheckOp>(op) ||
+      (applied && applied.getFunction() == Function::Negative))
+    return findMasking(op->getOperand(0));
+  return applied && isWhere(op) && getConstant(op->getOperand(2)) == 0.0 &&
+                 llvm::none_of(op->getOperandTypes(), isSparse)
+             ? applied
+             : nullptr;
+}
+
+/// Whether `use` is an index of a scatter that adds masked terms.
+static bool isMaskedIndex(OpOperand &use) {
+  auto scatter = dyn_cast<ScatterOp>(use.getOwner());
+  return scatter && scatter.getMerge() == Merge::Add &&
+         use.getOperandNumber() >=
+             scatter.getIndices().getBeginOperandIndex() &&
+         findMasking(scatter.getValues());
+}
+
+/// `view`, of another tensor of its source's shape.
+static Val viewLike(ViewOp view, Val source) {
+  Emitter &e = source.getEmitter();
+  Operation *copy = e.clone(*view);
+  copy->setOperand(0, source);
+  copy->getResult(0).setType(view.getType().clone(source.getElementType()));
+  return e(copy->getResult(0));
+}
+
+/// The mask of such `terms`, as a scalar or in their shape.
+static Val emitMask(Emitter &e, Value terms) {
+  Operation *op = terms.getDefiningOp();
+  if (isWhere(op))
+    return e(op->getOperand(0));
+  Val mask = emitMask(e, op->getOperand(0));
+  auto view = dyn_cast<ViewOp>(op);
+  return view && isa<TensorType>(mask.getType()) ? viewLike(view, mask) : mask;
 }
 
 static Val mergeFaults(Val a, Val b) {
@@ -104,9 +153,9 @@ bool Deferral::carries(Operation *op) {
 bool Deferral::leadsToSide(Value value) {
   if (auto found = knownToLead.find(value); found != knownToLead.end())
     return found->second;
-  bool leads = llvm::any_of(value.getUsers(), [&](Operation *user) {
-    Operation *op = check->getBlock()->findAncestorOpInBlock(*user);
-    return !trackers.contains(op) && carries(op);
+  bool leads = llvm::any_of(value.getUses(), [&](OpOperand &use) {
+    Operation *op = check->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    return !trackers.contains(op) && (isMaskedIndex(use) || carries(op));
   });
   return knownToLead[value] = leads;
 }
@@ -144,10 +193,7 @@ Val Deferral::follow(OpResult result) {
   };
   return TypeSwitch<Operation *, Val>(op)
       .Case([&](ViewOp view) {
-        Operation *copy = e.clone(*view);
-        copy->setOperand(0, getFaults(view.getSource()));
-        copy->getResult(0).setType(view.getType().clone(none.getType()));
-        return e(copy->getResult(0));
+        return viewLike(view, getFaults(view.getSource()));
       })
       .Case([&](ReduceOp reduce) {
         // With its top bit flipped, no fault is the least of all numbers.
@@ -194,6 +240,27 @@ Val Deferral::follow(OpResult result) {
       });
 }
 
+Val Deferral::track(function_ref<Val()> emit) {
+  Block::iterator end = e.getInsertionPoint();
+  Block::iterator before = std::prev(end);
+  Val found = emit();
+  for (Operation &made : llvm::make_range(std::next(before), end))
+    trackers.insert(&made);
+  return found;
+}
+
+Value Deferral::reportUnderMask(OpOperand &index) {
+  auto scatter = cast<ScatterOp>(index.getOwner());
+  OpBuilder::InsertionGuard guard(e);
+  Val none = e.integer(e.getI64Type(), 0);
+  e.setInsertionPoint(scatter);
+  return report(index.get(), track([&] {
+                  return apply(Function::Where,
+                               {emitMask(e, scatter.getValues()),
+                                getFaults(index.get()), none});
+                }));
+}
+
 void Deferral::run() {
   if (!leadsToSide(check))
     return;
@@ -212,21 +279,19 @@ void Deferral::run() {
       continue;
     e.setInsertionPoint(op);
     if (carries(op)) {
-      Operation *before = op->getPrevNode();
       for (OpResult result : op->getResults())
-        if (Val found = follow(result); !found.isNull())
+        if (Val found = track([&] { return follow(result); }); !found.isNull())
           faults[result] = found;
-      for (Operation *made = before->getNextNode(); made != op;
-           made = made->getNextNode())
-        trackers.insert(made);
       continue;
     }
     for (OpOperand *use : uses) {
+      if (isMaskedIndex(*use)) {
+        use->set(reportUnderMask(*use));
+        continue;
+      }
       Value &replacement = checked[use->get()];
       if (!replacement)
-        replacement = e.make<CheckOp>(use->get().getType(), use->get(),
-                                      getFaults(use->get()), check.getMessage(),
-                                      check.getLimit());
+        replacement = report(use->get(), getFaults(use->get()));
       use->set(replacement);
     }
   }

@@ -4,6 +4,7 @@
 
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
+#include "passes/support/Atomics.h"
 #include "passes/support/Cleanup.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -4,6 +4,7 @@
 
 #include "dialects/array/Elements.h"
 #include "dialects/host/HostOps.h"
+#include "passes/support/Atomics.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
 
@@ -273,17 +274,15 @@ BlockArgument Flattener::seeThroughClamps(Value index, Slabs &slabs) {
 std::optional<Slabs> Flattener::findSlabs() {
   if (flat.op.getPoint().size() < 2)
     return std::nullopt;
-  Slabs slabs{0, e.boolean(true)};
+  Slabs slabs{e.boolean(true)};
   WalkResult result = flat.op.getBody()->walk([&](memref::AtomicRMWOp atomic) {
     Value array = atomic.getMemref();
     if (atomic.getIndices().size() < 2 || !isAddition(atomic) ||
         !isFromHost(array) || !atomic.use_empty())
       return WalkResult::interrupt();
-    BlockArgument first = seeThroughClamps(atomic.getIndices().front(), slabs);
-    if (!first ||
-        (!slabs.strides.empty() && slabs.axis != first.getArgNumber()))
+    if (seeThroughClamps(atomic.getIndices().front(), slabs) !=
+        flat.op.getPoint().back())
       return WalkResult::interrupt();
-    slabs.axis = first.getArgNumber();
     // Only if the first axis is the outermost do slabs lie apart.
     FlatBuffer buffer = getBuffer(array);
     Val count = e.index(memref::getMixedSize(e, e.getLoc(), array, 0));

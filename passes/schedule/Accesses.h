@@ -67,10 +67,9 @@ struct RunStore {
   Val length;
 };
 
-/// Says that the points with one index along `axis` add only into the *slab* of
-/// each target that has this first index, as in `h[arange(n), bins] += w`.
+/// Says that the points with one last index add only into the *slab* of each
+/// target that has this first index, as in `h[arange(n), bins] += w`.
 struct Slabs {
-  size_t axis;
   /// Host code that tells whether that is so for the arguments.
   Val holds;
   /// For each target's buffer, the elements from one slab to the next.

@@ -3,16 +3,22 @@
 #include "passes/schedule/Copies.h"
 
 #include "passes/schedule/Outline.h"
-#include "passes/support/Cleanup.h"
+#include "passes/support/Atomics.h"
 
 using namespace mlir;
 using namespace ingot;
 
-int64_t ingot::countBytes(ArrayRef<Value> targets) {
-  int64_t bytes = 0;
+int64_t ingot::getCapacity(ArrayRef<Value> targets, int64_t bytes) {
+  int64_t each = 0;
   for (Value target : targets)
-    bytes += getElementTypeOrSelf(target).getIntOrFloatBitWidth() / 8;
-  return bytes;
+    each += getElementTypeOrSelf(target).getIntOrFloatBitWidth() / 8;
+  return bytes / std::max<int64_t>(each, 1) / GpuVectorBytes * GpuVectorBytes;
+}
+
+Val ingot::countWorthyBlocks(Val points, Val elements) {
+  constexpr int64_t FewestPoints = 4096;
+  constexpr int64_t PointsPerElement = 4;
+  return points / maximum(elements * PointsPerElement, FewestPoints);
 }
 
 static Val addAtomically(Val term, Value buffer, Val at) {

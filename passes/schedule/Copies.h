@@ -7,8 +7,13 @@
 
 namespace ingot {
 
-/// The bytes of one element of each of `targets`.
-int64_t countBytes(llvm::ArrayRef<mlir::Value> targets);
+/// The elements of each of `targets` that copies of `bytes` in all have room
+/// for.
+int64_t getCapacity(llvm::ArrayRef<mlir::Value> targets, int64_t bytes);
+
+/// How many blocks `points` repay, if each must clear `elements` and add them
+/// to a target.
+Val countWorthyBlocks(Val points, Val elements);
 
 /// A block's own copies, in shared memory, of a range of each buffer that it
 /// adds to.

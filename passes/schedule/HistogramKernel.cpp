@@ -10,7 +10,7 @@
 #include "passes/schedule/Copies.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/Variants.h"
-#include "passes/support/Cleanup.h"
+#include "passes/support/Atomics.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -19,12 +19,6 @@ constexpr int32_t GpuBlockSize = 256;
 /// As many as a large GPU holds at once.
 constexpr int64_t GpuBlocks = 528;
 constexpr int64_t CpuBlocks = 64;
-/// What a block of any GPU may have.
-constexpr int64_t CopyBytes = 48 << 10;
-/// A block has at least this many points, and this many for each element that
-/// it must clear and add to the target.
-constexpr int64_t FewestPoints = 4096;
-constexpr int64_t PointsPerElement = 4;
 
 namespace {
 
@@ -63,13 +57,12 @@ SmallVector<Value> ingot::findHistograms(const FlatMap &map) {
 HistogramKernel::HistogramKernel(const Job &job, unsigned lanes)
     : Variant(job), lanes(lanes),
       blockSize(machine.hasThreads ? GpuBlockSize : 1),
-      targets(findHistograms(map)), capacity(CopyBytes / countBytes(targets) /
-                                             GpuVectorBytes * GpuVectorBytes),
+      targets(findHistograms(map)),
+      capacity(getCapacity(targets, MostStaticSharedBytes)),
       largest(e.index(1)) {
   for (Value target : targets)
     largest = maximum(map.bufferSizes.lookup(target), largest);
-  blocks = minimum(map.pointCount /
-                       maximum(largest * PointsPerElement, FewestPoints),
+  blocks = minimum(countWorthyBlocks(map.pointCount, largest),
                    machine.hasThreads ? GpuBlocks : CpuBlocks);
 }
 

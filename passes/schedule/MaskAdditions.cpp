@@ -2,7 +2,7 @@
 
 #include "passes/schedule/MaskAdditions.h"
 
-#include "passes/support/Cleanup.h"
+#include "passes/support/Atomics.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -32,71 +32,70 @@ static SmallVector<Value> findMasks(Value term) {
   return masks;
 }
 
-/// Whether computing `values` takes a read that is not in `known`.
-static bool readsBeyond(fuse::MapOp map, ValueRange values,
-                        const SetVector<Value> &known) {
-  SetVector<Value> inputs(llvm::from_range, values);
-  fuse::addDependencies(map, inputs);
-  return llvm::any_of(inputs, [&](Value input) {
-    return input.getDefiningOp<memref::LoadOp>() && !known.contains(input);
-  });
+/// Whether `check` passes wherever `mask` is false, as `ingot-defer-checks`
+/// arranges.
+static bool isMasked(fuse::CheckOp check, Value mask) {
+  auto test = check.getCondition().getDefiningOp<arith::CmpIOp>();
+  return test && test.getPredicate() == arith::CmpIPredicate::eq &&
+         matchPattern(test.getRhs(), m_Zero()) &&
+         llvm::is_contained(findMasks(test.getLhs()), mask);
+}
+
+/// The innermost mask of all the additions, if the body does nothing else but
+/// check.
+static Value findCommonMask(Block &body) {
+  std::optional<SmallVector<Value>> masks;
+  for (Operation &op : body.without_terminator()) {
+    if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
+        atomic && isAddition(atomic)) {
+      SmallVector<Value> own = findMasks(atomic.getValue());
+      if (masks)
+        llvm::erase_if(
+            own, [&](Value mask) { return !llvm::is_contained(*masks, mask); });
+      masks = own;
+    } else if (!isa<fuse::CheckOp>(op) &&
+               (isa<fuse::FuseDialect>(op.getDialect()) ||
+                !wouldOpBeTriviallyDead(&op))) {
+      return {};
+    }
+  }
+  return masks && !masks->empty() ? masks->back() : Value();
 }
 
 void ingot::maskAdditions(fuse::MapOp map) {
   Block &body = *map.getBody();
-  SmallVector<Value> masks;
-  SmallVector<Value> addresses;
+  Value mask = findCommonMask(body);
+  if (!mask)
+    return;
   SetVector<Value> unconditional;
-  for (Operation &op : body.without_terminator()) {
-    if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op)) {
-      SmallVector<Value> own = findMasks(atomic.getValue());
-      if (addresses.empty())
-        masks = own;
-      llvm::erase_if(
-          masks, [&](Value mask) { return !llvm::is_contained(own, mask); });
-      if (masks.empty() || !isAddition(atomic))
-        return;
-      llvm::append_range(addresses, atomic.getIndices());
-    } else if (auto check = dyn_cast<fuse::CheckOp>(op)) {
-      if (!check.getOfIndex())
-        unconditional.insert_range(check.getOperands());
-    } else if (!wouldOpBeTriviallyDead(&op) ||
-               isa<fuse::ReduceOp, fuse::ScanOp, fuse::LocateOp,
-                   fuse::ReduceLineOp>(op)) {
-      return;
-    }
-  }
-  if (masks.empty())
-    return;
-  unconditional.insert(masks.back());
-  fuse::addDependencies(map, unconditional);
-  // The test that an index is in range is such a mask too, and saves nothing.
-  if (!readsBeyond(map, addresses, unconditional))
-    return;
-
-  // An index that is read in any case is checked in any case.
-  SmallPtrSet<Operation *, 4> staying;
+  unconditional.insert(mask);
   for (auto check : body.getOps<fuse::CheckOp>())
-    if (!readsBeyond(map, check.getOperands(), unconditional) &&
-        !map.getAxesOf(check.getOperands())
-             .test(map.getAxesOf(unconditional.getArrayRef())))
-      staying.insert(check);
-  for (Operation *check : staying)
-    unconditional.insert_range(check->getOperands());
+    if (!isMasked(check, mask))
+      unconditional.insert_range(check.getOperands());
   fuse::addDependencies(map, unconditional);
+
+  // The test that an index is in range is such a mask too, and saves nothing.
+  SetVector<Value> addresses;
+  for (auto atomic : body.getOps<memref::AtomicRMWOp>())
+    addresses.insert_range(atomic.getIndices());
+  fuse::addDependencies(map, addresses);
+  if (llvm::none_of(addresses, [&](Value input) {
+        return input.getDefiningOp<memref::LoadOp>() &&
+               !unconditional.contains(input);
+      }))
+    return;
 
   auto ops =
       llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
   Emitter e(map.getLoc(), body.getTerminator());
-  auto branch = scf::IfOp::create(e, masks.back(), /*withElseRegion=*/false);
+  auto branch = scf::IfOp::create(e, mask, /*withElseRegion=*/false);
   branch->setAttr(MaskAttr, e.getUnitAttr());
-  for (Operation *op : ops)
-    if (!staying.contains(op) &&
-        llvm::none_of(op->getResults(), [&](Value result) {
-          return unconditional.contains(result);
-        }))
+  for (Operation *op : ops) {
+    auto check = dyn_cast<fuse::CheckOp>(op);
+    if (check ? isMasked(check, mask)
+              : llvm::none_of(op->getResults(), [&](Value result) {
+                  return unconditional.contains(result);
+                }))
       op->moveBefore(branch.thenYield());
-  masks.back().replaceUsesWithIf(
-      Emitter(map.getLoc(), map).boolean(true),
-      [&](OpOperand &use) { return branch->isProperAncestor(use.getOwner()); });
+  }
 }

@@ -12,7 +12,8 @@ namespace ingot {
 /// only they need. A point that is masked out then reads next to nothing.
 void maskAdditions(fuse::MapOp map);
 
-/// Marks that `scf.if`. All in it but the additions is safe to run without it.
+/// Marks that `scf.if`. It only saves work: what is in it is right without it
+/// too.
 inline constexpr llvm::StringLiteral MaskAttr = "ingot.mask";
 
 } // namespace ingot

@@ -25,7 +25,7 @@ static bool proveChecks(fuse::MapOp map) {
   DenseSet<std::pair<Block *, Value>> checked;
   map.walk([&](Operation *op) {
     // Only the first fault is reported.
-    if (isa<fuse::CheckOp>(op) && cast<fuse::CheckOp>(op).getOfIndex() &&
+    if (isa<fuse::CheckOp>(op) &&
         !checked.insert({op->getBlock(), op->getOperand(0)}).second)
       op->erase();
     else if (isa<host::RequireOp, fuse::CheckOp>(op))

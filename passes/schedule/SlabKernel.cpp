@@ -25,19 +25,12 @@ constexpr int32_t BlockSize = 1024;
 constexpr int64_t MostWidth = 128;
 /// Leaves a large GPU some of its first cache.
 constexpr int64_t MostCopyBytes = 192 << 10;
-/// A block has this many points for each element that it must clear and add to
-/// the target.
-constexpr int64_t PointsPerElement = 4;
-/// Fewer would leave most of a processor's cores idle.
-constexpr int64_t FewestOwnedSlabs = 4;
+/// Two waves of a large GPU. Each more would clear and add its copies again.
+constexpr int64_t MostBlocks = 264;
+/// With fewer, threads would be idle that copies of small targets keep busy.
+constexpr int64_t FewestOwnedSlabs = 8;
 /// Enough to repay waking a CPU thread.
 constexpr int64_t FewestOwnedPoints = 8192;
-
-template <typename List>
-static List dropSlabAxis(List list, const Slabs &slabs) {
-  list.erase(list.begin() + slabs.axis);
-  return list;
-}
 
 static Widener makeWidener(Emitter &e, const Slabs &slabs,
                            WidenOptions options) {
@@ -91,8 +84,7 @@ public:
             lanes};
   }
   Val emitGuard() override {
-    return slabs.holds & (largest <= capacity) & (mostShares > 0) &
-           (map.pointCount > 0);
+    return slabs.holds & (largest <= capacity) & (mostShares > 0);
   }
   Steps emitLaunches(StringRef symbol) override;
 
@@ -123,8 +115,12 @@ public:
     return {"owned", "points add into slabs that threads can divide", 1};
   }
   Val emitGuard() override {
-    return slabs.holds & (map.extents[slabs.axis] >= FewestOwnedSlabs) &
-           (map.pointCount > 0);
+    Val isWorthy = map.extents.back() >= FewestOwnedSlabs;
+    for (Value target : llvm::make_first_range(slabs.strides))
+      isWorthy = (map.bufferSizes.lookup(target) >
+                  getCapacity(findHistograms(map), MostStaticSharedBytes)) |
+                 isWorthy;
+    return slabs.holds & isWorthy & (map.pointCount > 0);
   }
   Steps emitLaunches(StringRef symbol) override;
 
@@ -141,16 +137,15 @@ private:
 SlabKernel::SlabKernel(const Job &job, const Slabs &slabs, unsigned lanes)
     : Variant(job), slabs(slabs), lanes(lanes),
       targets(llvm::make_first_range(slabs.strides)),
-      capacity(std::min(machine.sharedBytes, MostCopyBytes) /
-               countBytes(targets) / GpuVectorBytes * GpuVectorBytes),
+      capacity(
+          getCapacity(targets, std::min(machine.sharedBytes, MostCopyBytes))),
       largest(e.index(1)) {
   for (Val stride : llvm::make_second_range(slabs.strides))
     largest = maximum(stride, largest);
-  Val count = maximum(map.extents[slabs.axis], 1);
+  Val count = maximum(map.extents.back(), 1);
   runs = ceilDiv(count, minimum(maximum(capacity / largest, 1), MostWidth));
   width = ceilDiv(count, runs);
-  mostShares = multiplyAll(e, dropSlabAxis(map.extents, slabs)) /
-               (largest * PointsPerElement);
+  mostShares = countWorthyBlocks(map.pointCount / runs, width * largest);
 }
 
 void SlabKernel::addPoints(const Sweep &sweep, Val first, Val share, Val shares,
@@ -161,13 +156,13 @@ void SlabKernel::addPoints(const Sweep &sweep, Val first, Val share, Val shares,
   Val team = ceilDiv(width, int64_t{lanes});
   Val teams = BlockSize / team;
   Val own = getThread(e) % team + first;
-  Val end = minimum(first + width, map.extents[slabs.axis]);
+  Val end = minimum(first + width, map.extents.back());
   e.ifThen((getThread(e) / team < teams) & (own < end), [&] {
     Val slab = lanes == 1 ? own : spreadLanes(e.index(0), lanes) * team + own;
     Widener widener =
         makeWidener(e, slabs, {lanes, lanes == 1 ? Val() : slab < end, locate});
-    SmallVector<Value> others = dropSlabAxis(map.indices, slabs);
-    widener.bind(map.indices[slabs.axis], slab);
+    ArrayRef<Value> others = ArrayRef(map.indices).drop_back();
+    widener.bind(map.indices.back(), slab);
     emitInvariants(map, map.getBody(), widener, others);
     e.forRange(share * teams + getThread(e) / team, sweep.getGroupCount(),
                shares * teams, {}, [&](Val position, ArrayRef<Val>) {
@@ -179,31 +174,32 @@ void SlabKernel::addPoints(const Sweep &sweep, Val first, Val share, Val shares,
 }
 
 Variant::Steps SlabKernel::emitLaunches(StringRef symbol) {
-  Sweep sweep(e, dropSlabAxis(map.extents, slabs), 1, /*isByRows=*/false);
-  Operation *module = emitLaunch(e, symbol, runs * mostShares, BlockSize, [&] {
-    Copies copies(*this, targets, capacity, BlockSize);
-    Val shares = maximum(getBlockCount(e) / runs, 1);
-    // Blocks that run together read the same inputs for different slabs.
-    e.forRange(getBlock(e), runs * shares, getBlockCount(e), {},
-               [&](Val task, ArrayRef<Val>) {
-                 Val first = task % runs * width;
-                 copies.collect(
-                     [&](Value target) {
-                       Val stride = slabs.strides.lookup(target);
-                       return Copies::Range{first * stride, width * stride};
-                     },
-                     [&](const Locator &locate) {
-                       addPoints(sweep, first, task / runs, shares, locate);
-                     });
-                 return Vals();
-               });
-  });
+  Sweep sweep(e, ArrayRef(map.extents).drop_back(), 1, /*isByRows=*/false);
+  Operation *module = emitLaunch(
+      e, symbol, minimum(runs * mostShares, MostBlocks), BlockSize, [&] {
+        Copies copies(*this, targets, capacity, BlockSize);
+        Val shares = maximum(getBlockCount(e) / runs, 1);
+        // Blocks that run together read the same inputs for different slabs.
+        e.forRange(getBlock(e), runs * shares, getBlockCount(e), {},
+                   [&](Val task, ArrayRef<Val>) {
+                     Val first = task % runs * width;
+                     copies.collect(
+                         [&](Value target) {
+                           Val stride = slabs.strides.lookup(target);
+                           return Copies::Range{first * stride, width * stride};
+                         },
+                         [&](const Locator &locate) {
+                           addPoints(sweep, first, task / runs, shares, locate);
+                         });
+                     return Vals();
+                   });
+      });
   module->setAttr(ElasticAttr, e.getUnitAttr());
   return {module};
 }
 
 void OwnedKernel::emitForSlabs(Widener &widener, Val begin, Val end) {
-  Value index = map.indices[slabs.axis];
+  Value index = map.indices.back();
   auto emitLoop = [&] {
     emitInvariants(map, map.getBody(), widener, index);
     e.forRange(begin, end, [&](Val slab) {
@@ -225,8 +221,8 @@ void OwnedKernel::emitForSlabs(Widener &widener, Val begin, Val end) {
 }
 
 Variant::Steps OwnedKernel::emitLaunches(StringRef symbol) {
-  Val count = map.extents[slabs.axis];
-  Sweep sweep(e, dropSlabAxis(map.extents, slabs), 1, /*isByRows=*/false);
+  Val count = map.extents.back();
+  Sweep sweep(e, ArrayRef(map.extents).drop_back(), 1, /*isByRows=*/false);
   Val blocks = minimum(count, ceilDiv(map.pointCount, FewestOwnedPoints));
   auto locate = [&](Operation *op) {
     auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
@@ -242,7 +238,7 @@ Variant::Steps OwnedKernel::emitLaunches(StringRef symbol) {
     Val end = (getBlock(e) + 1) * count / getBlockCount(e);
     e.forRange(e.index(0), sweep.getGroupCount(), [&](Val position) {
       Widener widener = makeWidener(e, slabs, {1, {}, locate});
-      widener.bind(dropSlabAxis(map.indices, slabs),
+      widener.bind(ArrayRef(map.indices).drop_back(),
                    sweep.getPoint({}, position));
       emitForSlabs(widener, begin, end);
     });
@@ -253,7 +249,10 @@ Variant::Steps OwnedKernel::emitLaunches(StringRef symbol) {
 
 std::unique_ptr<Variant>
 ingot::makeSlabKernel(const Job &job, const Slabs &slabs, unsigned lanes) {
-  if (job.machine.hasThreads)
-    return std::make_unique<SlabKernel>(job, slabs, lanes);
+  return std::make_unique<SlabKernel>(job, slabs, lanes);
+}
+
+std::unique_ptr<Variant> ingot::makeOwnedKernel(const Job &job,
+                                                const Slabs &slabs) {
   return std::make_unique<OwnedKernel>(job, slabs);
 }

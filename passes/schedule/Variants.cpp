@@ -159,6 +159,16 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
   addLoops(Orientation::Either, 1);
 }
 
+static void addHistogramVariants(const Job &job, Variants &variants) {
+  unsigned lanes = job.machine.hasThreads ? chooseStridedLanes(job) : 1;
+  // A CPU does best with no copies, and a GPU with small ones.
+  if (job.map.slabs && !job.machine.hasThreads)
+    variants.push_back(makeOwnedKernel(job, *job.map.slabs));
+  variants.push_back(makeHistogramKernel(job, lanes));
+  if (job.map.slabs && job.machine.hasThreads)
+    variants.push_back(makeSlabKernel(job, *job.map.slabs, lanes));
+}
+
 static void addLineVariants(const Job &job, Variants &variants) {
   if (!hasColumns(job.map)) {
     if (job.machine.hasThreads && job.map.indicesMayWrap)
@@ -217,12 +227,8 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
     return variants;
   }
   // Points with loops are slow enough not to queue, and need all the threads.
-  if (!map.hasLoop && map.slabs)
-    variants.push_back(makeSlabKernel(
-        job, *map.slabs, machine.hasThreads ? chooseStridedLanes(job) : 1));
   if (!map.hasLoop && !findHistograms(map).empty())
-    variants.push_back(makeHistogramKernel(
-        job, machine.hasThreads ? chooseStridedLanes(job) : 1));
+    addHistogramVariants(job, variants);
   addTileVariants(job, variants);
   addPointVariants(job, variants);
   return variants;

@@ -94,6 +94,7 @@ llvm::SmallVector<mlir::Value> findHistograms(const FlatMap &map);
 std::unique_ptr<Variant> makeHistogramKernel(const Job &job, unsigned lanes);
 std::unique_ptr<Variant> makeSlabKernel(const Job &job, const Slabs &slabs,
                                         unsigned lanes);
+std::unique_ptr<Variant> makeOwnedKernel(const Job &job, const Slabs &slabs);
 
 /// Whether a load of `map` runs down its rows, along `axis`.
 bool hasTransposedLoad(const FlatMap &map, size_t axis);

@@ -3,7 +3,7 @@
 #include "passes/sparse/Product.h"
 
 #include "passes/sparse/ProductForms.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"

@@ -4,8 +4,8 @@
 
 #include "dialects/array/Functions.h"
 #include "dialects/host/HostOps.h"
-#include "passes/sparse/Sort.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/sort/Sort.h"
+#include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;

@@ -3,8 +3,8 @@
 #include "passes/sparse/Merge.h"
 
 #include "dialects/support/Loops.h"
-#include "passes/sparse/Vectors.h"
 #include "passes/support/Locals.h"
+#include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;

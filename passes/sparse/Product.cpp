@@ -5,9 +5,9 @@
 #include "dialects/array/Functions.h"
 #include "dialects/array/Reductions.h"
 #include "dialects/host/HostOps.h"
+#include "passes/sort/Sort.h"
 #include "passes/sparse/ProductForms.h"
-#include "passes/sparse/Sort.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

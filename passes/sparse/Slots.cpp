@@ -2,7 +2,7 @@
 
 #include "passes/sparse/Slots.h"
 
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;

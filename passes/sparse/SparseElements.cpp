@@ -5,7 +5,7 @@
 #include "dialects/array/Functions.h"
 #include "dialects/array/Reductions.h"
 #include "dialects/array/Sparsity.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

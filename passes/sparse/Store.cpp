@@ -11,7 +11,7 @@
 #include "dialects/array/Functions.h"
 #include "dialects/host/HostOps.h"
 #include "passes/sparse/SparseElements.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;

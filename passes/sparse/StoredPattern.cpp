@@ -3,8 +3,8 @@
 #include "passes/sparse/StoredPattern.h"
 
 #include "dialects/host/HostOps.h"
-#include "passes/sparse/Sort.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/sort/Sort.h"
+#include "passes/support/Vectors.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

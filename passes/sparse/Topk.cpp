@@ -7,8 +7,8 @@
 
 #include "passes/sparse/Lowering.h"
 
-#include "passes/sparse/Sort.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/sort/Sort.h"
+#include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;

@@ -37,13 +37,3 @@ void ingot::simplify(Operation *root) {
   eliminateCommonSubExpressions(rewriter, dominance, root);
   eraseDeadOps(root);
 }
-
-void ingot::dropAtomic(memref::AtomicRMWOp atomic) {
-  Emitter e(atomic.getLoc(), atomic);
-  Value old = e.load(atomic.getMemref(), e.wrap(atomic.getIndices()));
-  memref::StoreOp::create(e,
-                          arith::getReductionOp(atomic.getKind(), e, e.getLoc(),
-                                                old, atomic.getValue()),
-                          atomic.getMemref(), atomic.getIndices());
-  atomic.erase();
-}

@@ -56,6 +56,20 @@ for got, expected in zip(on_cpu.model_.values(), arrays, strict=False):
 own = Regressor("fn loss(p, y) { return (p - y)^2 / 2 }", **sampled).fit(X, y)
 np.testing.assert_allclose(own.predict(X), model.predict(X), atol=1e-7)
 
+if DEVICE != "sim":
+    # One row outweighs the others by far more than 2^31.
+    weights = np.r_[1e12, np.ones(299)]
+    coarse = X.round(1)
+    assert Regressor(device=DEVICE).fit(coarse, y, weights).score(coarse, y) > 0.95
+    # These have no curvature over most of their range.
+    huber = "fn loss(p, y) { let r = abs(p - y); return where(r < 0.1, r^2 / 0.2, r - 0.05) }"
+    assert Regressor(huber, device=DEVICE).fit(X, y).score(X, y) > 0.8
+    upper = "fn loss(p, y) { return where(y > p, 0.9 * (y - p), 0.1 * (p - y)) }"
+    covered = y <= Regressor(upper, max_depth=3, device=DEVICE).fit(X, y).predict(X)
+    assert 0.85 < covered.mean() < 0.95, covered.mean()
+    whole = Regressor("fn loss(p, y) { return mean(p - y)^2 }", **SMALL)
+    raises("must be elementwise", lambda: whole.fit(X, y))
+
 labels = np.array(["low", "middle", "high"])[np.digitize(X[:, 2], [-0.5, 0.5])]
 classifier = Classifier(**SMALL).fit(X, labels, X_val=X[:50], y_val=labels[:50])
 assert (classifier.predict(X) == labels).mean() > 0.97

@@ -136,10 +136,21 @@ stored = Path(__file__).parent / "Inputs" / "boost-1.npz"
 at = np.array([[0.5, 9.0], [1.5, 2.0], [np.nan, 2.5], [1.5, np.nan]])
 np.testing.assert_allclose(predict(at, stored)[:, 0], np.exp([0.0, 1.0, 2.0, 1.0]))
 
+model = dict(np.load(stored))
+for message, changes in [
+    ("do not agree", {"feature": model["feature"][:, :, :1]}),
+    ("not among its columns", {"feature": model["feature"] - 1}),
+    ("does not suit", {"link": np.int64(4)}),
+]:
+    np.savez(folder / "changed.npz", **model | changes)
+    refuses(message, "predict", "changed.npz", X=at)
+
 if DEVICE == "sim":
     raise SystemExit
 
-refuses("'loss' is the string \"mse\"", X=X, y=signal, loss="mse")
+refuses("error: loss must be a fn, or one of squared", X=X, y=signal, loss="mse")
+refuses("error: y must be a vector", X=X, y=X)
+refuses("nothing can split", X=X, y=signal, weight=w / w.sum())
 
 # Where a feature tells groups apart, the scores converge on each group's own fit.
 group = rng.integers(0, 2, 4000)

@@ -2,7 +2,7 @@
 """Many histograms at once, and masked additions, match NumPy's `add.at`."""
 
 import numpy as np
-from harness import fails, run, same, variants
+from harness import fails, ingot, run, same, variants
 
 rng = np.random.default_rng(6)
 COLUMNS = "kernel k(inout h, bins, w) { h[arange(shape(bins, 1)), bins] += w }"
@@ -28,34 +28,50 @@ def check_columns(rows, columns, size, dtype, variant, *, spare=0, order="C"):
 
 
 for dtype in [np.float32, np.float64, np.int32, np.int64]:
-    check_columns(900, 13, 20, dtype, "slabs")
+    check_columns(4000, 13, 1000, dtype, "slabs")
+check_columns(900, 13, 20, np.int64, "private")
 # Several runs of slabs, of which the last is short; and slabs that get no points.
-check_columns(400, 131, 8, np.int64, "slabs")
-check_columns(21_000, 7, 5000, np.int64, "slabs", spare=2)
+check_columns(400, 131, 50, np.int64, "slabs")
+check_columns(24_000, 7, 5000, np.int64, "slabs", spare=2)
 # Too few points, and a slab that is too large.
 check_columns(30, 6, 200, np.int32, "strided32")
 check_columns(50, 5, 30_000, np.int64, "strided32")
+
+# More points do not take more copies.
+h, bins = np.zeros((13, 1000)), np.zeros((2_000_000, 13), np.uint8)
+report = ingot("explain", COLUMNS, "--arch", "sm_90", h=h, bins=bins, w=1)
+assert "in 264 blocks of 1024 threads" in report, report
 
 h, bins = np.zeros((4, 8)), rng.integers(0, 8, (500, 5))
 fails(COLUMNS, "index 4 is out of range for an axis of size 4", h=h, bins=bins, w=1)
 bins[77, 2] = 8
 fails(COLUMNS, "index 8 is out of range", h=np.zeros((5, 8)), bins=bins, w=1)
 
-# Several masked values, by a gather, along the first axis of the points.
-MASKED = """kernel k(inout a, inout b, table, rows, v, keep) {
-  let at = arange(shape(table, 0))[:, None]
-  a[at, table[:, rows]] += where(keep, v, 0)
-  b[at, table[:, rows]] += where(keep, 1, 0)
+# Several masked values, by gathers whose indices are bad where they are masked.
+MASKED = """kernel k(inout a, inout b, table, rows, x, at, keep) {
+  let slab = arange(shape(table, 1))
+  a[slab, table[rows]] += where(keep, x[at], 0)
+  b[slab, table[rows]] -= where(keep, 1, 0)
 }"""
-table, rows = rng.integers(0, 16, (6, 99)).astype(np.uint8), rng.integers(0, 99, 2000)
-v = rng.integers(-9, 9, 2000).astype(float)
-a, b = np.ones((6, 16)), np.zeros((6, 16), np.int64)
-index = np.arange(6)[:, None], table[:, rows]
-for keep in [rng.random(2000) < 0.4, rng.random((6, 2000)) < 0.4, np.zeros(2000, bool)]:
-    got = run(MASKED, a=a, b=b, table=table, rows=rows, v=v, keep=keep)
-    same(got["a"], added(a, index, np.where(keep, v, 0)))
-    same(got["b"], added(b, index, keep))
+table, x = rng.integers(0, 400, (99, 9)), rng.integers(-9, 9, 20).astype(float)
+a, b = np.ones((9, 400)), np.zeros((9, 400), np.int64)
+for keep_shape, at_shape in [
+    ((2000, 1), (2000, 1)),
+    ((2000, 9), (2000, 1)),
+    ((9,), (9,)),
+]:
+    rows, at = rng.integers(0, 99, 2000), rng.integers(0, 20, at_shape)
+    keep = rng.random(keep_shape) < 0.6
+    keep[3] = False
+    index, terms = (np.arange(9), table[rows]), np.where(keep, x[at], 0)
+    at[3], rows[3] = 20, 99 if keep.ndim == 2 else rows[3]
+    inputs = {"a": a, "b": b, "table": table, "rows": rows, "x": x, "at": at}
+    got = run(MASKED, **inputs, keep=keep)
+    same(got["a"], added(a, index, terms))
+    same(got["b"], added(b, index, -keep.astype(int)))
     assert got.launches == 1
+    assert variants(MASKED, **inputs, keep=keep)[0].startswith("slabs")
+    fails(MASKED, "is out of range", **inputs, keep=keep | True)
 
 # A mask skips no assertion, and no check of the indices that the mask itself needs.
 i, keep = rng.integers(0, 5, 9000), rng.random(9000) < 0.5

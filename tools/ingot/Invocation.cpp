@@ -4,6 +4,7 @@
 
 #include "tools/io/Files.h"
 
+#include <iostream>
 #include <map>
 #include <set>
 
@@ -64,8 +65,7 @@ std::vector<Assignment> Invocation::getValues(const Kernel &kernel) const {
     bool isUsed = false;
     for (const ingot_parameter *parameter : getParameters(kernel)) {
       std::string name = parameter->name;
-      if (parameter->access == INGOT_OUT ||
-          std::ranges::count(names, name) == 0)
+      if (parameter->access == INGOT_OUT || std::erase(names, name) == 0)
         continue;
       isUsed = true;
       if (std::ranges::count(values, name, &Assignment::name) != 0)
@@ -78,6 +78,9 @@ std::vector<Assignment> Invocation::getValues(const Kernel &kernel) const {
     if (!isUsed)
       failUsage("no array in ", path,
                 " has the name of an input; write NAME=", path);
+    if (!names.empty())
+      std::cerr << "ingot: note: no input takes " << io::listQuoted(names)
+                << " of " << path << '\n';
   }
   return all;
 }

@@ -3,7 +3,7 @@
 #include "passes/schedule/product/Crew.h"
 
 #include "passes/schedule/Outline.h"
-#include "passes/support/Cleanup.h"
+#include "passes/support/Atomics.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -34,9 +34,11 @@ kernel train(X, y, weight = None, X_eval = None, y_eval = None, weight_eval = No
              min_weight: f64, rowsample: f64, colsample: f64, patience: i64,
              power: f64, seed: i64, out feature, out threshold, out nan_left, out leaf,
              out link, out columns, out losses) {{
-  let (model, history) = boost.train(X, y, {loss}, weight, rounds, depth, bins, eta, L2,
-    gamma, min_weight, rowsample, colsample, X_eval, y_eval, weight_eval, patience,
-    power, seed)
+  let (model, history) = boost.train(X, y, {loss}, weight = weight, rounds = rounds,
+    depth = depth, bins = bins, eta = eta, L2 = L2, gamma = gamma,
+    min_weight = min_weight, rowsample = rowsample, colsample = colsample,
+    X_eval = X_eval, y_eval = y_eval, weight_eval = weight_eval, patience = patience,
+    power = power, seed = seed)
   feature = model[0]; threshold = model[1]; nan_left = model[2]; leaf = model[3]
   link = model[4]; columns = model[5]; losses = history
 }}

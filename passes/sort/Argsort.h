@@ -1,7 +1,7 @@
 //===- Argsort.h - Sorting along an axis ----------------------------------===//
 
-#ifndef INGOT_PASSES_FUSION_ARGSORT_H
-#define INGOT_PASSES_FUSION_ARGSORT_H
+#ifndef INGOT_PASSES_SORT_ARGSORT_H
+#define INGOT_PASSES_SORT_ARGSORT_H
 
 #include "dialects/array/ArrayOps.h"
 
@@ -12,4 +12,4 @@ void expandArgsort(array::ArgsortOp op);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_FUSION_ARGSORT_H
+#endif // INGOT_PASSES_SORT_ARGSORT_H

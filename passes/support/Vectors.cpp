@@ -1,6 +1,6 @@
-//===- Vectors.cpp - The vectors that sparse algorithms are made of -------===//
+//===- Vectors.cpp - The vectors that sorts and sparse code are made of ---===//
 
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

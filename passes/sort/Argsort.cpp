@@ -6,12 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/fusion/Argsort.h"
+#include "passes/sort/Argsort.h"
 
 #include "dialects/array/Elements.h"
 #include "dialects/array/Sizes.h"
-#include "passes/sparse/Sort.h"
-#include "passes/sparse/Vectors.h"
+#include "passes/sort/Sort.h"
+#include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 

@@ -1,7 +1,7 @@
-//===- Vectors.h - The vectors that sparse algorithms are made of ---------===//
+//===- Vectors.h - The vectors that sorts and sparse code are made of -----===//
 
-#ifndef INGOT_PASSES_SPARSE_VECTORS_H
-#define INGOT_PASSES_SPARSE_VECTORS_H
+#ifndef INGOT_PASSES_SUPPORT_VECTORS_H
+#define INGOT_PASSES_SUPPORT_VECTORS_H
 
 #include "dialects/fuse/FuseOps.h"
 
@@ -64,4 +64,4 @@ private:
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SPARSE_VECTORS_H
+#endif // INGOT_PASSES_SUPPORT_VECTORS_H

@@ -1,8 +1,8 @@
 //===- Sort.cpp - Sorting integer keys on any device ----------------------===//
 
-#include "passes/sparse/Sort.h"
+#include "passes/sort/Sort.h"
 
-#include "passes/sparse/Vectors.h"
+#include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef INGOT_PASSES_SPARSE_SORT_H
-#define INGOT_PASSES_SPARSE_SORT_H
+#ifndef INGOT_PASSES_SORT_SORT_H
+#define INGOT_PASSES_SORT_SORT_H
 
 #include "dialects/support/Emitter.h"
 
@@ -34,4 +34,4 @@ Val countBits(Val limit);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SPARSE_SORT_H
+#endif // INGOT_PASSES_SORT_SORT_H
