@@ -5,6 +5,7 @@ option(INGOT_BUILD_COMPILER "Build the compiler; OFF needs no LLVM" ON)
 option(INGOT_BUILD_TESTS "Build the tests and the developers' tools" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_BUILD_PYTHON "Build the Python module" OFF)
 option(INGOT_INSTALL "Add the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
+set(INGOT_SANITIZE "" CACHE STRING "Clang's -fsanitize= list, for the project's own code")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

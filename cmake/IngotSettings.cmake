@@ -16,6 +16,11 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+if(INGOT_SANITIZE)
+  add_compile_options(-fsanitize=${INGOT_SANITIZE} -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=${INGOT_SANITIZE})
+endif()
+
 # Were a wheel to load the system's C++ library, a package that needs a newer one, as
 # conda's do, could not be imported after it.
 if(SKBUILD)

@@ -14,6 +14,7 @@ apt_toolchain=(
 )
 conda_toolchain=(
   mlir=22.1 llvmdev=22.1 clangxx=22.1 clangdev=22.1 clang-tools=22.1 lld=22.1
+  compiler-rt=22.1
   cmake ninja ccache python=3.12 pip patchelf xz
   libboost-devel cli11 fast_float gtest libxml2-devel libzip openmpi zstd zlib
 )

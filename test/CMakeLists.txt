@@ -5,6 +5,7 @@ if(NOT INGOT_BUILD_COMPILER)
   return()
 endif()
 add_subdirectory(api)
+add_subdirectory(fuzz)
 
 # The tests build these programs themselves. This gives clang-tidy their flags, and
 # the headers of their kernels.

@@ -37,7 +37,7 @@ config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 config.suffixes = [".ing", ".mlir", ".test", ".py"]
 # unit/ is a suite of its own, which also runs the programs built from api/.
-config.excludes = ["Inputs", "__pycache__", "api", "lit.cfg.py", "support"]
+config.excludes = ["fuzz", "Inputs", "__pycache__", "api", "lit.cfg.py", "support"]
 config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
 if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")
