@@ -55,6 +55,7 @@ ingot_add_mlir_library(IngotPasses
     memory/BindArguments.cpp
     memory/BufferModels.cpp
     memory/Bufferize.cpp
+    memory/Links.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
     schedule/BlockKernel.cpp
@@ -82,6 +83,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/ScanKernel.cpp
     schedule/Schedule.cpp
     schedule/SlabKernel.cpp
+    schedule/Slabs.cpp
     schedule/SplitByEntries.cpp
     schedule/StageRuns.cpp
     schedule/StreamKernel.cpp

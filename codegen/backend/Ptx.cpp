@@ -78,6 +78,21 @@ static void hideAllButKernels(llvm::Module &module) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
+/// LLVM and the driver both take more than linear time over a thousand inlined
+/// sines, and the code outgrows the instruction cache.
+static void keepCrowdedCallsOutOfLine(llvm::Module &module) {
+  constexpr unsigned FewestCalls = 128;
+  constexpr unsigned FewestInstructions = 40;
+  for (llvm::Function &function : module)
+    if (function.getNumUses() >= FewestCalls &&
+        function.getInstructionCount() >= FewestInstructions) {
+      function.removeFnAttr(llvm::Attribute::AlwaysInline);
+      function.addFnAttr(llvm::Attribute::NoInline);
+      // At each call of a local function, the back end looks at all the others.
+      function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+    }
+}
+
 /// Whether `value` may be some of the bits of a wider float.
 static bool mayBePartOfFloat(llvm::Value *value) {
   llvm::SmallSetVector<llvm::Value *, 8> sources;
@@ -129,6 +144,7 @@ LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
                     }));
   linkLibdevice(module.get());
   hideAllButKernels(module.get());
+  keepCrowdedCallsOutOfLine(module.get());
   module.optimize(Pipeline);
   if (llvm::any_of(module.get(), usesStack))
     module.optimize(RegisterPipeline);

@@ -66,7 +66,8 @@ static Operation *findPlace(MapOp first, MapOp second) {
   bool isInThread = first->getParentOfType<MapOp>();
   bool firstCanSink = true;
   bool secondCanRise = true;
-  for (Operation *op = first->getNextNode(); op != second;
+  for (Operation *op = first->getNextNode();
+       op != second && (firstCanSink || secondCanRise);
        op = op->getNextNode()) {
     firstCanSink &= !dependsOn(op, first) && !updatesInputOf(op, first) &&
                     (!isInThread || !mayFail(*first) || isHarmless(*op));

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "passes/memory/Links.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
@@ -54,12 +55,12 @@ struct MapModel : BufferizableOpInterface::ExternalModel<MapModel, MapOp> {
 
   bool bufferizesToMemoryWrite(Operation *, OpOperand &operand,
                                const AnalysisState &) const {
-    return static_cast<bool>(getTiedResult(operand));
+    return getTiedResult(operand) && !isLink(operand);
   }
 
   AliasingValueList getAliasingValues(Operation *, OpOperand &operand,
                                       const AnalysisState &) const {
-    if (OpResult result = getTiedResult(operand))
+    if (OpResult result = getTiedResult(operand); result && !isLink(operand))
       return {{result, BufferRelation::Equivalent}};
     return {};
   }

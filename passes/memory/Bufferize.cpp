@@ -13,6 +13,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "passes/fusion/Destinations.h"
+#include "passes/memory/Links.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_BUFFERIZE
@@ -155,12 +156,14 @@ struct BufferizePass : ingot::impl::BufferizeBase<BufferizePass> {
       return;
     pinYields(kernel);
     allocateEmptyTensors(kernel);
+    markLinks(kernel);
     OneShotBufferizationOptions options;
     // The workspace aligns its own, and on the stack padding would be waste.
     options.bufferAlignment = 0;
     BufferizationState state;
     if (failed(runOneShotBufferize(kernel, options, state)))
       return signalPassFailure();
+    unmarkLinks(kernel);
     simplify(kernel);
     kernel.walk(dropPinnedBuffers);
     kernel.walk(convertToMap);

@@ -10,7 +10,6 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/Matchers.h"
 #include "passes/schedule/MaskAdditions.h"
 
 using namespace mlir;
@@ -57,9 +56,6 @@ private:
     return {constant, Vals(flat.extents.size())};
   }
 
-  /// The index of the map that `index` is, given what this adds to `slabs`.
-  BlockArgument seeThroughClamps(Value index, Slabs &slabs);
-  std::optional<bool> decideClamp(Value condition, Slabs &slabs);
   std::optional<LinearForm> decompose(Value index);
   std::optional<LinearAccess> describe(Value array, ValueRange indices);
   void noteRun(memref::StoreOp flattened, memref::StoreOp store, int64_t rank);
@@ -224,53 +220,6 @@ std::optional<LinearAccess> Flattener::describe(Value array,
   return access;
 }
 
-std::optional<bool> Flattener::decideClamp(Value condition, Slabs &slabs) {
-  if (auto both = condition.getDefiningOp<arith::AndIOp>())
-    return decideClamp(both.getLhs(), slabs) == true &&
-                   decideClamp(both.getRhs(), slabs) == true
-               ? std::optional(true)
-               : std::nullopt;
-  auto test = condition.getDefiningOp<arith::CmpIOp>();
-  BlockArgument index = test ? seeThroughClamps(test.getLhs(), slabs) : nullptr;
-  if (!index || !isFromHost(test.getRhs()))
-    return std::nullopt;
-  bool isBelow = test.getPredicate() == arith::CmpIPredicate::slt;
-  if (matchPattern(test.getRhs(), m_Zero()) &&
-      (isBelow || test.getPredicate() == arith::CmpIPredicate::sge))
-    return !isBelow;
-  if (!isBelow)
-    return std::nullopt;
-  slabs.holds = (flat.extents[index.getArgNumber()] <=
-                 e(test.getRhs()).to(e.getIndexType())) &
-                slabs.holds;
-  return true;
-}
-
-BlockArgument Flattener::seeThroughClamps(Value index, Slabs &slabs) {
-  if (llvm::is_contained(flat.op.getPoint(), index))
-    return cast<BlockArgument>(index);
-  Operation *op = index.getDefiningOp();
-  if (!op || !(index.getType().isIndex() || index.getType().isInteger(64)))
-    return nullptr;
-  if (isa<arith::IndexCastOp>(op) ||
-      (isa<arith::MaxSIOp>(op) && matchPattern(op->getOperand(1), m_Zero())))
-    return seeThroughClamps(op->getOperand(0), slabs);
-  // An axis that might broadcast steps by 0 or 1.
-  if (isa<arith::MulIOp>(op) && isFromHost(op->getOperand(1))) {
-    slabs.holds = equal(e(op->getOperand(1)), 1) & slabs.holds;
-    return seeThroughClamps(op->getOperand(0), slabs);
-  }
-  auto choice = dyn_cast<arith::SelectOp>(op);
-  std::optional<bool> side =
-      choice ? decideClamp(choice.getCondition(), slabs) : std::nullopt;
-  if (side)
-    slabs.decided[choice.getCondition()] = *side;
-  return side ? seeThroughClamps(*side ? choice.getTrueValue()
-                                       : choice.getFalseValue(),
-                                 slabs)
-              : nullptr;
-}
-
 std::optional<Slabs> Flattener::findSlabs() {
   if (flat.op.getPoint().size() < 2)
     return std::nullopt;
@@ -280,8 +229,7 @@ std::optional<Slabs> Flattener::findSlabs() {
     if (atomic.getIndices().size() < 2 || !isAddition(atomic) ||
         !isFromHost(array) || !atomic.use_empty())
       return WalkResult::interrupt();
-    if (seeThroughClamps(atomic.getIndices().front(), slabs) !=
-        flat.op.getPoint().back())
+    if (!isLastIndex(flat.op, atomic.getIndices().front(), slabs))
       return WalkResult::interrupt();
     // Only if the first axis is the outermost do slabs lie apart.
     FlatBuffer buffer = getBuffer(array);

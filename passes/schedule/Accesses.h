@@ -16,6 +16,7 @@
 #define INGOT_PASSES_SCHEDULE_ACCESSES_H
 
 #include "dialects/fuse/FuseOps.h"
+#include "passes/schedule/Slabs.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
@@ -65,17 +66,6 @@ struct RunStore {
   Val position;
   /// On the host. The run's length is 0 unless its elements are adjacent.
   Val length;
-};
-
-/// Says that the points with one last index add only into the *slab* of each
-/// target that has this first index, as in `h[arange(n), bins] += w`.
-struct Slabs {
-  /// Host code that tells whether that is so for the arguments.
-  Val holds;
-  /// For each target's buffer, the elements from one slab to the next.
-  llvm::MapVector<mlir::Value, Val> strides;
-  /// The conditions in the body that `holds` decides.
-  llvm::MapVector<mlir::Value, bool> decided;
 };
 
 /// A bufferized map in the form that schedules work from: it has at least one

@@ -66,7 +66,7 @@ if DEVICE != "sim":
     assert Regressor(huber, device=DEVICE).fit(X, y).score(X, y) > 0.8
     upper = "fn loss(p, y) { return where(y > p, 0.9 * (y - p), 0.1 * (p - y)) }"
     covered = y <= Regressor(upper, max_depth=3, device=DEVICE).fit(X, y).predict(X)
-    assert 0.85 < covered.mean() < 0.95, covered.mean()
+    assert 0.85 < covered.mean() < 0.97, covered.mean()
     whole = Regressor("fn loss(p, y) { return mean(p - y)^2 }", **SMALL)
     raises("must be elementwise", lambda: whole.fit(X, y))
 

@@ -1,0 +1,43 @@
+# RUN: %python %s
+"""Programs of many statements take the compiler's short cuts, and are still right."""
+
+import numpy as np
+from harness import fails, ingot, run, same
+
+rng = np.random.default_rng(8)
+
+# Runs of assignments to parts, between copies, reads and whole assignments. Ingot
+# and NumPy read these lines alike.
+FORMS = [
+    "a[{i}] = b[{j}] + {k}",
+    "a[{i}:] += a[:-{i}]",
+    "b[{j}:] -= a[{i}]",
+    "a[{i}:] *= -1",
+    "b[{i}] = a[{j}] - b[{j}]",
+    "c[{i}] = a[{j}] + c[{j}]",
+]
+RARE = ["c = a + 0", "a = b - c", "b = b[::-1] + 0"]
+for _ in range(3):
+    forms = rng.choice(FORMS + RARE, 70, p=[0.15] * 6 + [0.1 / 3] * 3)
+    lines = [
+        f.format(**dict(zip("ijk", rng.integers(1, 9, 3), strict=True))) for f in forms
+    ]
+    given = {name: rng.integers(-9, 9, 9) for name in "ab"}
+    expected = {name: x.copy() for name, x in given.items()}
+    exec("\n".join(["c = a + 0", *lines[:30], *lines[30:] * 2]), expected)
+    body = ["var c = a", *lines[:30], "for round in 0..2 {", *lines[30:], "}", "d = c"]
+    got = run(
+        "kernel k(inout a, inout b, out d) {\n" + "\n".join(body) + "\n}", **given
+    )
+    for name, other in zip("abd", "abc", strict=True):
+        same(got[name], expected[other], "\n".join(body))
+
+# A GPU calls a long function that is needed very often.
+SINES = "kernel k(x, out y) {\n  y = x\n" + "  y = sin(y) + x\n" * 150 + "}"
+x = y = rng.random(100)
+for _ in range(150):
+    y = np.sin(y) + x
+same(run(SINES, x=x)["y"], y, ulps=50)
+assert "call.uni" in ingot("compile", SINES, "--arch", "sm_90", x=x)
+
+fails("#" * (17 << 20), "larger than 16 MiB")
