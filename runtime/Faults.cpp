@@ -5,6 +5,7 @@
 #include "runtime/Device.h"
 #include "runtime/Message.h"
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 
@@ -79,9 +80,29 @@ void FaultLog::waitForWriters() {
   device.waitForAllStreams();
 }
 
-FaultRecord FaultLog::read(Stream stream) {
+// On `cpu` and `sim`, other threads' launches may be adding to the count.
+bool FaultLog::hasFault(Stream stream) {
+  int64_t &count = record.load()->count;
+  if (device.getKind() != DeviceKind::Cuda)
+    return std::atomic_ref(count) != 0;
+  int64_t copy = 0;
+  device.copyToHost(&copy, &count, sizeof(copy), stream);
+  return copy != 0;
+}
+
+// Only the count is cleared, lest a launch made meanwhile lose its message.
+FaultRecord FaultLog::take(Stream stream) {
+  FaultRecord *memory = record;
   FaultRecord copy = {};
-  device.copyToHost(&copy, record, sizeof(copy), stream);
+  if (device.getKind() == DeviceKind::Cuda) {
+    device.copyToHost(&copy, memory, sizeof(copy), stream);
+    int64_t zero = 0;
+    device.copyFromHost(memory, &zero, sizeof(zero));
+  } else {
+    copy.message = memory->message;
+    std::ranges::copy(memory->values, std::begin(copy.values));
+    std::atomic_ref(memory->count) = 0;
+  }
   return copy;
 }
 
@@ -100,22 +121,17 @@ void FaultLog::raise(Stream stream) {
   if (!onOwnStream.isPending() && !elsewhere.isPending() && !isInGraph)
     return;
   uint64_t enqueued = onOwnStream.enqueued;
-  bool hasFault = read(stream).count != 0;
+  bool isFaulty = hasFault(stream);
   if (stream == OwnStream)
     onOwnStream.checked = enqueued;
-  if (!hasFault)
+  if (!isFaulty)
     return;
 
   // The thread that found the fault may not yet have said what it is.
   std::scoped_lock lock(mutex);
   waitForWriters();
-  FaultRecord fault = read(stream);
-  if (fault.count == 0)
-    return;
-  // Only the count, lest a launch made meanwhile lose its message.
-  int64_t zero = 0;
-  device.copyFromHost(record, &zero, sizeof(zero));
-  throw Error(INGOT_ERROR_DATA, describe(fault));
+  if (hasFault(stream))
+    throw Error(INGOT_ERROR_DATA, describe(take(stream)));
 }
 
 void FaultLog::waitForAllAndRaise() {

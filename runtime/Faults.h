@@ -70,7 +70,9 @@ private:
     bool isPending() const { return enqueued != checked; }
   };
 
-  FaultRecord read(Stream stream);
+  bool hasFault(Stream stream);
+  /// Reads the record of a fault that has been written whole, and clears it.
+  FaultRecord take(Stream stream);
   void waitForWriters();
   std::string describe(const FaultRecord &fault) const;
 
