@@ -30,6 +30,7 @@ install(FILES cmake/IngotConfig.cmake cmake/IngotKernels.cmake
   "${PROJECT_BINARY_DIR}/IngotConfigVersion.cmake" DESTINATION "${package}")
 install(DIRECTORY docs editors examples DESTINATION "${CMAKE_INSTALL_DATADIR}/ingot"
   PATTERN __pycache__ EXCLUDE)
+install(FILES LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DATADIR}/ingot")
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME ingot)

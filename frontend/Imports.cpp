@@ -19,6 +19,7 @@ constexpr std::pair<StringLiteral, StringLiteral> Libraries[] = {
 };
 
 constexpr unsigned DeepestImport = 100;
+constexpr size_t MostSourceMiB = 16;
 
 namespace {
 class Loader {
@@ -100,6 +101,12 @@ Loader::Loaded Loader::loadFile(const ast::Identifier &file,
     emitError(file.location) << "'" << name << "' is not a regular file";
     return nullptr;
   }
+  if (uint64_t size = 0;
+      !fs::file_size(name, size) && size > MostSourceMiB << 20) {
+    emitError(file.location)
+        << "'" << name << "' is larger than " << MostSourceMiB << " MiB";
+    return nullptr;
+  }
   auto buffer = llvm::MemoryBuffer::getFile(name);
   if (!buffer) {
     emitError(file.location)
@@ -111,6 +118,10 @@ Loader::Loaded Loader::loadFile(const ast::Identifier &file,
 }
 
 FailureOr<ast::Module> Loader::parse(const Source &source) {
+  if (source.getText().size() > MostSourceMiB << 20)
+    return emitError(source.getLocation(context, 0))
+           << "this source is larger than " << MostSourceMiB
+           << " MiB; pass its data as arguments";
   FailureOr<ast::Module> module = Parser(context, source).parseModule();
   if (failed(module))
     return failure();

@@ -16,6 +16,8 @@ Source::Source(std::string name, StringRef contents) : name(std::move(name)) {
   for (size_t i = 0; i < text.size(); ++i)
     if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
       lineStarts.push_back(i + 1);
+    else if (!startsCharacter(text[i]))
+      continuations.push_back(i);
 }
 
 const Source &Source::addImport(std::string file, StringRef contents) {
@@ -32,8 +34,10 @@ const Source *Source::find(StringRef file) const {
 
 Location Source::getLocation(MLIRContext *context, size_t offset) const {
   size_t line = llvm::upper_bound(lineStarts, offset) - lineStarts.begin();
-  size_t column = llvm::count_if(getText().slice(lineStarts[line - 1], offset),
-                                 startsCharacter);
+  size_t start = lineStarts[line - 1];
+  size_t column = offset - start -
+                  (llvm::lower_bound(continuations, offset) -
+                   llvm::lower_bound(continuations, start));
   return FileLineColLoc::get(context, name, line, column + 1);
 }
 

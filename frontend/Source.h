@@ -35,6 +35,8 @@ private:
   std::string name;
   std::string text;
   std::vector<size_t> lineStarts;
+  /// The offsets of the bytes that go on with a character.
+  std::vector<size_t> continuations;
   std::vector<std::unique_ptr<Source>> imports;
 };
 

@@ -70,6 +70,7 @@ step() {
 }
 
 step clang-format on "$c_family" "$clang_format" --dry-run --Werror
+step layering on '\.(c|cpp|h|hpp|td)$' python3 scripts/layering.py
 step "ruff check" on "$python" ruff check --quiet
 step "ruff format" on "$python" ruff format --quiet --diff
 step mypy check_types

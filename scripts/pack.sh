@@ -47,7 +47,7 @@ newest_version() {
 }
 floor="$(newest_version GLIBC) and $(newest_version GLIBCXX)"
 
-sources=(bench docs editors examples runtime/include
+sources=(LICENSE NOTICE bench docs editors examples runtime/include
   test/{e2e,support,tools,lit.cfg.py,unit/lit.cfg.py})
 tar -c --exclude=__pycache__ "${sources[@]}" | tar -x -C "$pack"
 lit=$("$python" -c 'import lit; print(lit.__path__[0])')

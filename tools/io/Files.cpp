@@ -105,7 +105,9 @@ std::vector<std::string> listArchive(const std::string &path) {
 }
 
 std::string readText(const std::string &path) {
-  return namingFile(path, [&] { return openFile(path)->readAll(); });
+  // A device such as /dev/zero never ends.
+  constexpr uint64_t MostBytes = 256 << 20;
+  return namingFile(path, [&] { return openFile(path)->readAll(MostBytes); });
 }
 
 void checkWritable(const std::string &path) {

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstring>
 #include <iconv.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #include <zlib.h>
 
 namespace ingot::io {
@@ -55,10 +57,17 @@ private:
       fail("the file is cut off: its compressed data ends early");
     if (count < 0 || status != Z_OK)
       fail("the compressed data is damaged");
+    total += count;
+    if (total / TextPerByte > memory && gzdirect(file) == 0)
+      fail("it unpacks to more than ", TextPerByte, " times the ", memory >> 20,
+           " MiB of memory that there are");
     return count;
   }
 
+  /// Text can be this many times as large as the numbers in it.
+  static constexpr uint64_t TextPerByte = 4;
   gzFile file;
+  uint64_t total = 0, memory = getHostMemory();
 };
 
 } // namespace
@@ -76,11 +85,21 @@ size_t Input::read(char *data, size_t size) {
   return done;
 }
 
-std::string Input::readAll() {
+std::string Input::readAll(uint64_t limit) {
   std::string text, chunk(1 << 16, '\0');
-  while (size_t count = read(chunk.data(), chunk.size()))
+  while (size_t count = read(chunk.data(), chunk.size())) {
+    if (text.size() + count > limit)
+      fail("the file is larger than the limit of ", limit >> 20, " MiB");
     text.append(chunk, 0, count);
+  }
   return text;
+}
+
+uint64_t getHostMemory() {
+  rlimit space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &space);
+  return std::min<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                            space.rlim_cur);
 }
 
 std::unique_ptr<Input> openFile(const std::string &path) {

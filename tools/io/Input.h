@@ -22,7 +22,8 @@ public:
   /// Returns the number of bytes read, which is less than `size` only at the
   /// end of the input.
   size_t read(char *data, size_t size);
-  std::string readAll();
+  /// Fails once more than `limit` bytes have come.
+  std::string readAll(uint64_t limit = UINT64_MAX);
 
 private:
   /// Returns 0 only at the end.
@@ -32,6 +33,10 @@ private:
 std::unique_ptr<Input> openFile(const std::string &path);
 /// Decompresses the file if its contents are gzip, whatever its name.
 std::unique_ptr<Input> openMaybeGzip(const std::string &path);
+
+/// The bytes of this machine's memory, or of the process's limit if that is
+/// lower.
+uint64_t getHostMemory();
 
 inline constexpr std::string_view Utf8Mark = "\xEF\xBB\xBF";
 

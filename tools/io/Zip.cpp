@@ -56,6 +56,10 @@ std::vector<std::string> ZipArchive::getNames() const {
 }
 
 std::unique_ptr<Input> ZipArchive::open(size_t index) {
+  if (zip_stat_t about; zip_stat_index(archive.get(), index, 0, &about) == 0 &&
+                        about.size > getHostMemory())
+    fail("it unpacks to ", about.size >> 20, " MiB, more than the ",
+         getHostMemory() >> 20, " MiB of memory that there are");
   return std::make_unique<Member>(archive.get(), index);
 }
 

@@ -1,0 +1,115 @@
+# RUN: %python %s %kernels %t
+"""Under caps on memory and time, what is too large gets an error that says why."""
+
+import gzip
+import io
+import os
+import resource
+import shutil
+import struct
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+kernels, scratch = sys.argv[1], Path(sys.argv[2])
+shutil.rmtree(scratch, ignore_errors=True)
+scratch.mkdir(parents=True)
+os.chdir(scratch)
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+    # Each thread's stack and arena count against the cap.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+
+def attempt(*words, **environment):
+    return subprocess.run(
+        ["ingot", *words],
+        capture_output=True,
+        text=True,
+        preexec_fn=cap,
+        env=os.environ | environment,
+    )
+
+
+def refuses(message, *words, **environment):
+    done = attempt(*words, **environment)
+    assert done.returncode == 1 and message in done.stderr, (
+        words,
+        done.returncode,
+        done.stderr[:500],
+    )
+
+
+def refuses_file(message, name, contents):
+    Path(name).write_bytes(contents)
+    refuses(message, "run", kernels, "copy", f"x={name}", "--device", "cpu")
+
+
+def header(*shape):
+    file = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        file, {"descr": "<f8", "fortran_order": False, "shape": shape}
+    )
+    return file.getvalue()
+
+
+refuses("larger than the limit of 256 MiB", "check", "/dev/zero")
+Path("large.ing").write_text("\n" * (17 << 20))
+Path("main.ing").write_text('import "large.ing"')
+refuses("'large.ing' is larger than 16 MiB", "check", "main.ing")
+for body, message in [
+    ("if true {" * 5000 + "}" * 5000, "too deeply"),
+    ("y = zeros((1, 1, 1, 1, 1, 1, 1, 1, 1))", "at most 8 axes"),
+    ("y = [" + "0, " * 1_000_000 + "]", "more than 200000 operations"),
+]:
+    Path("k.ing").write_text(f"kernel k(out y) {{ {body} }}")
+    refuses(message, "check", "k.ing")
+
+refuses_file(
+    "promises 8000000000000 bytes of data, but 0 follow", "a.npy", header(10**12)
+)
+refuses_file("the limit is 8", "a.npy", header(*[1] * 9))
+BANNER = b"%%MatrixMarket matrix "
+refuses_file(
+    "1000000000000", "a.mtx", BANNER + b"coordinate real general\n9 9 1000000000000\n"
+)
+refuses_file(
+    "1000000000000", "a.mtx", BANNER + b"array real general\n1000000 1000000\n"
+)
+comments = gzip.compress((b"%" + b" " * 65534 + b"\n") * 256)
+refuses_file(
+    "unpacks to more than 4 times",
+    "a.mtx.gz",
+    gzip.compress(BANNER + b"array real general\n") + comments * 300,
+)
+
+file = io.BytesIO()
+with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    archive.writestr("x.npy", header(3 << 27))
+claim = bytearray(file.getvalue())
+struct.pack_into("<I", claim, claim.index(b"PK\1\2") + 24, 3 << 30)
+refuses_file("unpacks to 3072 MiB", "a.npz", claim)
+
+# One result meets a full disk, so the other is not written either.
+Path("full.npy").symlink_to("/dev/full")
+outputs = ["-o", "total=total.npy", "-o", "difference=full.npy", "--device", "cpu"]
+refuses(
+    "full.npy: No space left on device", "run", kernels, "both", "a=1", "b=2", *outputs
+)
+assert not list(Path().glob("*total*"))
+
+# A driver that has none of the functions that are needed.
+subprocess.run(
+    ["c++", "-shared", "-xc++", "-", "-o", "libcuda.so.1"], input=b"", check=True
+)
+old = {"LD_LIBRARY_PATH": f"{scratch}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+refuses("driver is too old", "run", kernels, "copy", "x=1", "--device", "cuda", **old)
+done = attempt("run", kernels, "copy", "x=1", **old)
+assert done.returncode == 0 and "using cpu" in done.stderr and "too old" in done.stderr
+shutil.rmtree(scratch)
