@@ -48,11 +48,12 @@ static void specializeAll(MLIRContext *context, const ast::Module &program,
 
 /// LLVM's own libraries are not instrumented, and so do not undo the poison
 /// that its inline functions set.
-// NOLINTNEXTLINE: ASan's name.
+// NOLINTBEGIN: ASan's name.
 extern "C" __attribute__((visibility("default"))) const char *
 __asan_default_options() {
   return "allow_user_poisoning=0:detect_container_overflow=0";
 }
+// NOLINTEND
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -165,7 +165,7 @@ class _Boosting(BaseEstimator):  # type: ignore[misc]
 
     def _start_fit(self, X: Any, y: Any, X_val: Any, y_val: Any) -> Any:
         """Forgets the last fit, so that one that fails leaves no mixture."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         if y is None:
             raise DataError("fit requires y to be passed, but the target y is None")
         if (X_val is None) != (y_val is None):
