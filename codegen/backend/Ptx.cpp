@@ -5,6 +5,7 @@
 #include "codegen/backend/Gate.h"
 #include "codegen/backend/Libdevice.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/IRBuilder.h"
@@ -78,19 +79,27 @@ static void hideAllButKernels(llvm::Module &module) {
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
 }
 
-/// LLVM and the driver both take more than linear time over a thousand inlined
-/// sines, and the code outgrows the instruction cache.
-static void keepCrowdedCallsOutOfLine(llvm::Module &module) {
-  constexpr unsigned FewestCalls = 128;
+/// LLVM takes more than linear time over hundreds of inlined sines in one
+/// function.
+static void keepCrowdedCallsOutOfLine(llvm::Function &callee) {
+  constexpr size_t FewestCalls = 256;
   constexpr unsigned FewestInstructions = 40;
-  for (llvm::Function &function : module)
-    if (function.getNumUses() >= FewestCalls &&
-        function.getInstructionCount() >= FewestInstructions) {
-      function.removeFnAttr(llvm::Attribute::AlwaysInline);
-      function.addFnAttr(llvm::Attribute::NoInline);
-      // At each call of a local function, the back end looks at all the others.
-      function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
-    }
+  if (callee.getNumUses() < FewestCalls ||
+      callee.getInstructionCount() < FewestInstructions)
+    return;
+  llvm::MapVector<llvm::Function *, llvm::SmallVector<llvm::CallInst *>>
+      byCaller;
+  for (llvm::User *user : callee.users())
+    if (auto *call = llvm::dyn_cast<llvm::CallInst>(user))
+      byCaller[call->getFunction()].push_back(call);
+  for (auto &[caller, calls] : byCaller) {
+    if (calls.size() < FewestCalls)
+      continue;
+    for (llvm::CallInst *call : calls)
+      call->setIsNoInline();
+    // At each call of a local function, the back end looks at all the others.
+    callee.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
 }
 
 /// Whether `value` may be some of the bits of a wider float.
@@ -144,7 +153,7 @@ LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
                     }));
   linkLibdevice(module.get());
   hideAllButKernels(module.get());
-  keepCrowdedCallsOutOfLine(module.get());
+  llvm::for_each(module.get(), keepCrowdedCallsOutOfLine);
   module.optimize(Pipeline);
   if (llvm::any_of(module.get(), usesStack))
     module.optimize(RegisterPipeline);

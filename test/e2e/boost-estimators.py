@@ -64,6 +64,9 @@ if DEVICE != "sim":
     # These have no curvature over most of their range.
     huber = "fn loss(p, y) { let r = abs(p - y); return where(r < 0.1, r^2 / 0.2, r - 0.05) }"
     assert Regressor(huber, device=DEVICE).fit(X, y).score(X, y) > 0.8
+    wild, ignored = np.r_[1e6, y[1:]], np.r_[0, np.ones(299)]
+    robust = Regressor(huber, device=DEVICE).fit(X, wild, ignored)
+    assert robust.score(X[1:], y[1:]) > 0.8
     upper = "fn loss(p, y) { return where(y > p, 0.9 * (y - p), 0.1 * (p - y)) }"
     covered = y <= Regressor(upper, max_depth=3, device=DEVICE).fit(X, y).predict(X)
     assert 0.85 < covered.mean() < 0.97, covered.mean()
