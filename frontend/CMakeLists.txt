@@ -1,6 +1,6 @@
 # The standard library is embedded, so that there is nothing to find at run time.
 set(entries "")
-foreach(name boost optim)
+foreach(name boost boost/bins boost/checks boost/losses boost/trees optim)
   set(path "${CMAKE_CURRENT_SOURCE_DIR}/library/${name}.ing")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   file(READ "${path}" text)

@@ -28,12 +28,14 @@ public:
       : context(context), root(root), check(check) {}
 
   /// Parses `source`, and loads its imports.
-  FailureOr<ast::Module> parse(const Source &source);
+  FailureOr<ast::Module> parse(const Source &source, bool isLibrary);
 
 private:
   using Loaded = std::shared_ptr<const ast::Module>;
 
   Loaded loadLibrary(const ast::Identifier &name);
+  /// For a library that imports a file, which is embedded too.
+  Loaded loadPart(const ast::Identifier &file, const Source &importer);
   Loaded loadFile(const ast::Identifier &file, const Source &importer);
   /// `key` is the same for every way of naming the source.
   Loaded load(StringRef key, const std::string &name, StringRef text,
@@ -60,12 +62,12 @@ Loader::Loaded Loader::load(StringRef key, const std::string &name,
     return entry->second;
 
   active.push_back(key.str());
-  FailureOr<ast::Module> parsed = parse(root.addImport(name, text));
+  FailureOr<ast::Module> parsed = parse(root.addImport(name, text), isLibrary);
   active.pop_back();
   if (failed(parsed))
     return nullptr;
   auto module = std::make_shared<ast::Module>(std::move(*parsed));
-  module->isLibrary = isLibrary;
+
   for (ast::Function &function : module->functions)
     function.home = module.get();
   for (ast::Model &model : module->models)
@@ -79,13 +81,22 @@ Loader::Loaded Loader::loadLibrary(const ast::Identifier &name) {
     if (library == name.text)
       return load(library, "<" + name.text + ">", text, name.location,
                   /*isLibrary=*/true);
-    names.push_back(library);
+    if (!library.contains('/'))
+      names.push_back(library);
   }
   emitError(name.location)
       << "there is no library '" << name.text << "'"
       << suggestOrList(name.text, names,
                        "a file's name takes quotes, and the library has");
   return nullptr;
+}
+
+Loader::Loaded Loader::loadPart(const ast::Identifier &file,
+                                const Source &importer) {
+  SmallString<32> name(path::parent_path(importer.getName().trim("<>")));
+  path::append(name, file.text);
+  path::replace_extension(name, "");
+  return loadLibrary({std::string(name), file.location});
 }
 
 Loader::Loaded Loader::loadFile(const ast::Identifier &file,
@@ -117,7 +128,7 @@ Loader::Loaded Loader::loadFile(const ast::Identifier &file,
               file.location);
 }
 
-FailureOr<ast::Module> Loader::parse(const Source &source) {
+FailureOr<ast::Module> Loader::parse(const Source &source, bool isLibrary) {
   if (source.getText().size() > MostSourceMiB << 20)
     return emitError(source.getLocation(context, 0))
            << "this source is larger than " << MostSourceMiB
@@ -125,12 +136,14 @@ FailureOr<ast::Module> Loader::parse(const Source &source) {
   FailureOr<ast::Module> module = Parser(context, source).parseModule();
   if (failed(module))
     return failure();
+  module->isLibrary = isLibrary;
   bool hasFailed = false;
   llvm::StringMap<Loaded> byName;
   for (ast::Import &imported : module->imports) {
     imported.name = path::stem(imported.source.text);
-    imported.module = imported.isFile ? loadFile(imported.source, source)
-                                      : loadLibrary(imported.source);
+    imported.module = !imported.isFile ? loadLibrary(imported.source)
+                      : isLibrary      ? loadPart(imported.source, source)
+                                       : loadFile(imported.source, source);
     if (imported.module &&
         byName.try_emplace(imported.name, imported.module).first->second !=
             imported.module) {
@@ -148,5 +161,5 @@ FailureOr<ast::Module> Loader::parse(const Source &source) {
 FailureOr<ast::Module> ingot::frontend::loadModule(MLIRContext *context,
                                                    Source &source,
                                                    ModuleCheck check) {
-  return Loader(context, source, check).parse(source);
+  return Loader(context, source, check).parse(source, /*isLibrary=*/false);
 }

@@ -26,7 +26,6 @@ public:
 
   /// The entry points come first.
   auto getScopes() const { return llvm::make_first_range(scopes); }
-  bool isScope(mlir::Operation *op) const { return scopes.contains(op); }
   llvm::ArrayRef<Mention> getMentions(mlir::Operation *scope) const {
     return scopes.find(scope)->second.mentions;
   }
