@@ -6,9 +6,10 @@ venv=$deps/venv
 conda_prefix=$deps/conda
 cmake_options=()
 
+# Ingot is built with Clang, but pip and other CMake projects look for `c++`.
 apt_toolchain=(
   libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools clang-22 lld-22
-  cmake ninja-build ccache python3-dev python3-venv
+  cmake ninja-build ccache g++ python3-dev python3-venv
   libboost-context-dev libcli11-dev libfast-float-dev libgmock-dev libgtest-dev
   libopenmpi-dev libzip-dev libzstd-dev zlib1g-dev
 )

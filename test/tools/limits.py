@@ -105,8 +105,9 @@ refuses(
 assert not list(Path().glob("*total*"))
 
 # A driver that has none of the functions that are needed.
+compiler = shutil.which("c++") or "clang++"
 subprocess.run(
-    ["c++", "-shared", "-xc++", "-", "-o", "libcuda.so.1"], input=b"", check=True
+    [compiler, "-shared", "-xc++", "-", "-o", "libcuda.so.1"], input=b"", check=True
 )
 old = {"LD_LIBRARY_PATH": f"{scratch}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
 refuses("driver is too old", "run", kernels, "copy", "x=1", "--device", "cuda", **old)
