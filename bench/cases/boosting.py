@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 import torch
 
@@ -9,7 +10,13 @@ from measure import Bench, Case, time_once
 from report import Peer, Result
 
 ROWS, HELD_OUT, FEATURES = 10_000_000, 200_000, 100
-ROUNDS, DEPTH, BINS = 200, 5, 64
+ROUNDS = 200
+SHARED: dict[str, Any] = {
+    "max_depth": 5,
+    "max_bins": 64,
+    "l2_regularization": 1.0,
+    "random_state": 0,
+}
 TARGET_MS = 2500.0
 
 
@@ -24,12 +31,10 @@ def boosting(bench: Bench) -> Result:
     y += torch.randn_like(y)
     own = Regressor(
         n_estimators=ROUNDS,
-        max_depth=DEPTH,
-        max_bins=BINS,
         subsample=0.5,
         colsample=0.5,
-        random_state=0,
         device=f"cuda:{torch.cuda.current_device()}",
+        **SHARED,
     )
     # The first call compiles.
     _, ms, _ = sorted(time_once(lambda: own.fit(X[:ROWS], y[:ROWS]), 1) for _ in "123")
@@ -37,14 +42,11 @@ def boosting(bench: Bench) -> Result:
     # It cannot sample rows, and samples features for each split.
     peer = HistGradientBoostingRegressor(
         max_iter=ROUNDS,
-        max_depth=DEPTH,
-        max_bins=BINS,
         max_features=0.5,
-        l2_regularization=1,
         min_samples_leaf=1,
         max_leaf_nodes=None,
         early_stopping=False,
-        random_state=0,
+        **SHARED,
     )
     features, targets = X.cpu().numpy(), y.cpu().numpy()
     start = time.perf_counter()

@@ -2,16 +2,10 @@
 """Many histograms at once, and masked additions, match NumPy's `add.at`."""
 
 import numpy as np
-from harness import fails, ingot, run, same, variants
+from harness import added, fails, ingot, run, same, variants
 
 rng = np.random.default_rng(6)
 COLUMNS = "kernel k(inout h, bins, w) { h[arange(shape(bins, 1)), bins] += w }"
-
-
-def added(h, index, values):
-    h = h.copy()
-    np.add.at(h, index, values)
-    return h
 
 
 def check_columns(rows, columns, size, dtype, variant, *, spare=0, order="C"):

@@ -4,16 +4,10 @@
 import math
 
 import numpy as np
-from harness import fails, run, same, variants
+from harness import added, fails, run, same, variants
 
 rng = np.random.default_rng(12)
 ADD = "kernel k(inout h, i, v) { h[i] += v }"
-
-
-def added(h, index, values):
-    h = h.copy()
-    np.add.at(h, index, values)
-    return h
 
 
 for size, count, variant in [

@@ -144,6 +144,13 @@ def fails(source, message, /, *options, **inputs):
     assert message in done.stderr, done.stderr
 
 
+def added(h, index, values):
+    """What `h[index] += values` gives in Ingot."""
+    h = h.copy()
+    np.add.at(h, index, values)
+    return h
+
+
 def same(actual, expected, label="", *, ulps=0, atol=0.0):
     """Checks type, shape and values. Floats may be `ulps` units in the last
     place apart; with none allowed, the signs of zeros must agree too."""

@@ -2,6 +2,7 @@
 
 import functools
 import numbers
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -85,35 +86,22 @@ def _as_floats(vector: Any, name: str) -> Any:
     return array
 
 
+# scikit-learn reads the settings from the signature, and prints them itself.
+@dataclass(eq=False, repr=False)
 class _Boosting(BaseEstimator):  # type: ignore[misc]
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        learning_rate: float = 0.1,
-        max_depth: int = 6,
-        max_bins: int = 64,
-        l2_regularization: float = 1.0,
-        min_split_gain: float = 0.0,
-        min_weight_leaf: float = 1.0,
-        subsample: float = 1.0,
-        colsample: float = 1.0,
-        n_iter_no_change: int | None = None,
-        random_state: Any = None,
-        device: str = "cuda",
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.max_bins = max_bins
-        self.l2_regularization = l2_regularization
-        self.min_split_gain = min_split_gain
-        self.min_weight_leaf = min_weight_leaf
-        self.subsample = subsample
-        self.colsample = colsample
-        self.n_iter_no_change = n_iter_no_change
-        self.random_state = random_state
-        self.device = device
+    _: KW_ONLY
+    n_estimators: int = 100
+    learning_rate: float = 0.1
+    max_depth: int = 6
+    max_bins: int = 64
+    l2_regularization: float = 1.0
+    min_split_gain: float = 0.0
+    min_weight_leaf: float = 1.0
+    subsample: float = 1.0
+    colsample: float = 1.0
+    n_iter_no_change: int | None = None
+    random_state: Any = None
+    device: str = "cuda"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -189,44 +177,14 @@ class _Boosting(BaseEstimator):  # type: ignore[misc]
         return _call(_compile(_USE, self.device), kernel, X=X, **self.model_)
 
 
+@dataclass(eq=False, repr=False)
 class Regressor(RegressorMixin, _Boosting):  # type: ignore[misc]
     """`loss` is "squared_error", "poisson", "gamma", "tweedie" (with `power`),
     "gaussian", or the source of an Ingot function: "fn loss(p, y) { ... }"."""
 
-    def __init__(
-        self,
-        loss: str = "squared_error",
-        *,
-        power: float = 1.5,
-        n_estimators: int = 100,
-        learning_rate: float = 0.1,
-        max_depth: int = 6,
-        max_bins: int = 64,
-        l2_regularization: float = 1.0,
-        min_split_gain: float = 0.0,
-        min_weight_leaf: float = 1.0,
-        subsample: float = 1.0,
-        colsample: float = 1.0,
-        n_iter_no_change: int | None = None,
-        random_state: Any = None,
-        device: str = "cuda",
-    ) -> None:
-        self.loss = loss
-        self.power = power
-        super().__init__(
-            n_estimators=n_estimators,
-            learning_rate=learning_rate,
-            max_depth=max_depth,
-            max_bins=max_bins,
-            l2_regularization=l2_regularization,
-            min_split_gain=min_split_gain,
-            min_weight_leaf=min_weight_leaf,
-            subsample=subsample,
-            colsample=colsample,
-            n_iter_no_change=n_iter_no_change,
-            random_state=random_state,
-            device=device,
-        )
+    loss: str = "squared_error"
+    _: KW_ONLY
+    power: float = 1.5
 
     def fit(
         self,
