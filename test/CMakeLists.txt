@@ -7,6 +7,9 @@ endif()
 add_subdirectory(api)
 add_subdirectory(fuzz)
 
+add_executable(ingot-repeater support/Repeater.cpp)
+target_link_libraries(ingot-repeater PRIVATE IngotCommands)
+
 # The tests build these programs themselves. This gives clang-tidy their flags, and
 # the headers of their kernels.
 set(native e2e/Inputs/native)

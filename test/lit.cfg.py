@@ -12,7 +12,8 @@ lit's own substitutions, a test may use:
 The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
 torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
-adds the feature corpus, and %corpus for that folder.
+adds the feature corpus, and %corpus for that folder. -Dsanitizer=TOOL runs %python
+under that tool of compute-sanitizer.
 """
 
 import importlib.util
@@ -58,7 +59,7 @@ def quote(*words):
 
 
 config.substitutions += [
-    ("%python", quote(sys.executable)),
+    ("%python", quote(*lit_setup.find_sanitizer(lit_config), sys.executable)),
     ("%exit-", quote("sh", support / "expect-exit.sh") + " "),
     ("%ptxas", quote(sys.executable, support / "ptxas.py")),
     ("%root", quote(tests.parent)),

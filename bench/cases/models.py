@@ -233,7 +233,7 @@ def lorenz96(size: int, bench: Bench) -> Result:
 CASES: dict[str, Case] = {
     "rober_f64": rober,
     "linear_10000": partial(linear, (10_000, 1000), 1.1),
-    "linear_1": partial(linear, (1000,), 4),
+    "linear_one": partial(linear, (1000,), 4),
     "gray_scott_4096": gray_scott,
 }
 for states in (4, 16, 24, 32, 40, 41, 64, 256, 1024, 4096):

@@ -14,9 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse
+from repeater import Repeater
 
 DEVICE = os.environ.get("INGOT_TEST_DEVICE", "cpu")
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+_GPU = Repeater("cuda")
 
 
 class Results(dict):
@@ -58,9 +60,12 @@ def _words(folder, source, inputs):
 
 
 def _execute(*command, status=0, stdin=None):
-    done = subprocess.run(
-        command, capture_output=True, text=True, input=stdin, check=False
-    )
+    if DEVICE == "cuda" and command[0] == "ingot":
+        done = _GPU.run(command)
+    else:
+        done = subprocess.run(
+            command, capture_output=True, text=True, input=stdin, check=False
+        )
     assert done.returncode == status, f"{command} gave {done.returncode}: {done.stderr}"
     return done
 

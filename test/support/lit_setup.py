@@ -47,6 +47,22 @@ def find_devices(config: TestingConfig, lit_config: LitConfig) -> list[str]:
     return devices
 
 
+def find_sanitizer(lit_config: LitConfig) -> list[str]:
+    """What -Dsanitizer=TOOL puts before a command that uses the GPU."""
+    if not (tool := lit_config.params.get("sanitizer")):
+        return []
+    return [
+        "compute-sanitizer",
+        f"--tool={tool}",
+        "--target-processes=all",
+        "--error-exitcode=99",
+        # Tests ask for too much memory, and run commands that fail, on purpose.
+        "--report-api-errors=no",
+        "--check-exit-code=no",
+        "--require-cuda-init=no",
+    ]
+
+
 class DeviceTest(Test):
     """`file@device`: the name gives each run of a file temporary paths of its own."""
 

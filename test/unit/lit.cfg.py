@@ -12,6 +12,8 @@ import lit_setup
 build = lit_setup.set_up_environment(config, lit_config)
 
 config.name = "Ingot-Unit"
-config.test_format = lit.formats.GoogleTest(".", "-tests")
+config.test_format = lit.formats.GoogleTest(
+    ".", "-tests", run_under=lit_setup.find_sanitizer(lit_config)
+)
 config.test_source_root = str(build / "bin")
 config.test_exec_root = str(build)

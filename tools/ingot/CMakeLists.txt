@@ -5,13 +5,13 @@ endif()
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(ingot-driver
+add_library(IngotCommands OBJECT
   Check.cpp
+  CommandLine.cpp
   Compile.cpp
   Devices.cpp
   Explain.cpp
   Invocation.cpp
-  Main.cpp
   Panels.cpp
   Print.cpp
   ProgressBar.cpp
@@ -22,6 +22,9 @@ add_executable(ingot-driver
   Terminal.cpp
   Values.cpp
   Warnings.cpp)
+target_link_libraries(IngotCommands PUBLIC Ingot IngotIO IngotPlot CLI11::CLI11 Threads::Threads)
+
+add_executable(ingot-driver Main.cpp)
 set_target_properties(ingot-driver PROPERTIES OUTPUT_NAME ingot EXPORT_NAME ingot)
 add_executable(Ingot::ingot ALIAS ingot-driver)
-target_link_libraries(ingot-driver PRIVATE Ingot IngotIO IngotPlot CLI11::CLI11 Threads::Threads)
+target_link_libraries(ingot-driver PRIVATE IngotCommands)

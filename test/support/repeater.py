@@ -1,0 +1,49 @@
+"""Runs `ingot` commands in one process that lasts: see Repeater.cpp."""
+
+import atexit
+import os
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+
+class Repeater:
+    def __init__(self, device):
+        self.device = device
+        self.process = None
+        self.environment = None
+        self.lock = threading.Lock()
+        atexit.register(self.stop)
+
+    def stop(self):
+        if self.process:
+            self.process.communicate()
+            self.process = None
+
+    def _start(self):
+        self.stop()
+        self.environment = dict(os.environ)
+        self.process = subprocess.Popen(
+            ["ingot-repeater", self.device],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, command):
+        """Returns what `subprocess.run` would, if it captured text."""
+        with self.lock, tempfile.TemporaryDirectory() as folder:
+            if not self.process or self.environment != os.environ:
+                self._start()
+            Path(folder, "words").write_text("".join(f"{w}\0" for w in command))
+            stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+            stdout.touch()
+            stderr.touch()
+            print(folder, file=self.process.stdin, flush=True)
+            status = int(self.process.stdout.readline() or self.process.wait())
+            if self.process.poll() is not None:
+                self.stop()
+            return subprocess.CompletedProcess(
+                command, status, stdout.read_text(), stderr.read_text()
+            )
