@@ -13,7 +13,7 @@ The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
 torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder. -Dsanitizer=TOOL runs %python
-under that tool of compute-sanitizer.
+under that tool of compute-sanitizer, and adds the feature sanitizer.
 """
 
 import importlib.util
@@ -49,6 +49,10 @@ config.available_features.update(
 if shutil.which("nvcc", path=config.environment["PATH"]):
     config.available_features.add("nvcc")
 
+sanitizer = lit_setup.find_sanitizer(lit_config)
+if sanitizer:
+    config.available_features.add("sanitizer")
+
 config.environment["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(support), str(build / "python"), os.environ.get("PYTHONPATH")])
 )
@@ -59,7 +63,7 @@ def quote(*words):
 
 
 config.substitutions += [
-    ("%python", quote(*lit_setup.find_sanitizer(lit_config), sys.executable)),
+    ("%python", quote(*sanitizer, sys.executable)),
     ("%exit-", quote("sh", support / "expect-exit.sh") + " "),
     ("%ptxas", quote(sys.executable, support / "ptxas.py")),
     ("%root", quote(tests.parent)),

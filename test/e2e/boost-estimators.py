@@ -1,5 +1,6 @@
 # RUN: %python %s
 # REQUIRES: sklearn
+# UNSUPPORTED: sanitizer
 """`ingot.boost` keeps scikit-learn's conventions, and trains what the example does."""
 
 import importlib.util

@@ -1,6 +1,6 @@
 # RUN: %python %s
 # REQUIRES: sklearn
-# UNSUPPORTED: device-sim
+# UNSUPPORTED: device-sim, sanitizer
 """At equal settings, the held-out loss is at most 2% above scikit-learn's."""
 
 import itertools

@@ -1,7 +1,7 @@
 # RUN: %python %s
 """The boosting example agrees with closed forms, and with trees that NumPy grows."""
 
-import subprocess
+import os
 import tempfile
 from pathlib import Path
 
@@ -9,14 +9,17 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 import scipy.stats
-from harness import DEVICE, EXAMPLES, ingot, run
+from harness import DEVICE, EXAMPLES, attempt, ingot, run
 
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
+os.chdir(folder)
+# Most calls share their kernel with another, and it takes seconds to compile.
+os.environ["INGOT_CACHE_DIR"] = str(folder / "cache")
 rng = np.random.default_rng(3)
 
 
-def attempt(kernel, *words, **inputs):
+def call(kernel, *words, **inputs):
     for name, value in inputs.items():
         if isinstance(value, np.ndarray):
             np.save(folder / name, value)
@@ -24,32 +27,24 @@ def attempt(kernel, *words, **inputs):
         elif isinstance(value, str):
             value = f'"{value}"'
         words += (f"{name}={value}",)
-    command = [
-        "ingot",
-        "run",
-        EXAMPLES / "boost.ing",
-        kernel,
-        *words,
-        "--device",
-        DEVICE,
-    ]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    source = EXAMPLES / "boost.ing"
+    return attempt("ingot", "run", source, kernel, *words, "--device", DEVICE)
 
 
 def train(**inputs):
-    done = attempt("train", "-o", "model.npz", **inputs)
+    done = call("train", "-o", "model.npz", **inputs)
     assert done.returncode == 0, done.stderr
     return dict(np.load(folder / "model.npz"))
 
 
 def predict(X, model="model.npz"):
-    done = attempt("predict", model, "-o", "y=p.npy", X=X)
+    done = call("predict", model, "-o", "y=p.npy", X=X)
     assert done.returncode == 0, done.stderr
     return np.load(folder / "p.npy")
 
 
 def refuses(message, kernel="train", *words, **inputs):
-    done = attempt(kernel, *words, **inputs)
+    done = call(kernel, *words, **inputs)
     assert done.returncode == 1 and message in done.stderr, (message, done.stderr)
 
 

@@ -1,14 +1,13 @@
 # RUN: rm -rf %t && mkdir -p %t && cd %t && %python %s
 """Sparse products that are too large: refused with their size, or written in panels."""
 
-import subprocess
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
-from harness import DEVICE, evaluate, run, same, same_entries
+from harness import DEVICE, attempt, evaluate, run, same, same_entries
 
 rng = np.random.default_rng(0)
 
@@ -17,7 +16,7 @@ def square(body, matrix, *options):
     Path("k.ing").write_text(f"kernel k(P, out C) {{ C = {body} }}")
     sp.save_npz("P.npz", matrix)
     command = ["ingot", "run", "k.ing", "P=P.npz", "--device", DEVICE, *options]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return attempt(*command)
 
 
 # Empty rows at both ends, and about 100,000 entries, which take 800 KB.

@@ -59,13 +59,17 @@ def _words(folder, source, inputs):
     ]
 
 
-def _execute(*command, status=0, stdin=None):
+def attempt(*command, stdin=None):
+    """Runs a command, and captures its text."""
     if DEVICE == "cuda" and command[0] == "ingot":
-        done = _GPU.run(command)
-    else:
-        done = subprocess.run(
-            command, capture_output=True, text=True, input=stdin, check=False
-        )
+        return _GPU.run(command)
+    return subprocess.run(
+        command, capture_output=True, text=True, input=stdin, check=False
+    )
+
+
+def _execute(*command, status=0, stdin=None):
+    done = attempt(*command, stdin=stdin)
     assert done.returncode == status, f"{command} gave {done.returncode}: {done.stderr}"
     return done
 

@@ -8,11 +8,15 @@ import threading
 from pathlib import Path
 
 
+def _find_surroundings():
+    return os.getcwd(), dict(os.environ)
+
+
 class Repeater:
     def __init__(self, device):
         self.device = device
         self.process = None
-        self.environment = None
+        self.surroundings = None
         self.lock = threading.Lock()
         atexit.register(self.stop)
 
@@ -23,7 +27,7 @@ class Repeater:
 
     def _start(self):
         self.stop()
-        self.environment = dict(os.environ)
+        self.surroundings = _find_surroundings()
         self.process = subprocess.Popen(
             ["ingot-repeater", self.device],
             stdin=subprocess.PIPE,
@@ -34,7 +38,7 @@ class Repeater:
     def run(self, command):
         """Returns what `subprocess.run` would, if it captured text."""
         with self.lock, tempfile.TemporaryDirectory() as folder:
-            if not self.process or self.environment != os.environ:
+            if not self.process or self.surroundings != _find_surroundings():
                 self._start()
             Path(folder, "words").write_text("".join(f"{w}\0" for w in command))
             stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
