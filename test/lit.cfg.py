@@ -31,6 +31,7 @@ import lit_setup
 
 build = lit_setup.set_up_environment(config, lit_config)
 devices = lit_setup.find_devices(config, lit_config)
+sanitizer = lit_setup.set_up_sanitizer(config, lit_config)
 
 config.name = "Ingot"
 config.test_format = lit_setup.PerDeviceShTest("e2e", devices)
@@ -48,10 +49,6 @@ config.available_features.update(
 )
 if shutil.which("nvcc", path=config.environment["PATH"]):
     config.available_features.add("nvcc")
-
-sanitizer = lit_setup.find_sanitizer(lit_config)
-if sanitizer:
-    config.available_features.add("sanitizer")
 
 config.environment["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(support), str(build / "python"), os.environ.get("PYTHONPATH")])

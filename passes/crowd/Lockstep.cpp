@@ -70,7 +70,9 @@ private:
   /// Gives the accesses in `copy` to the point's buffers its index.
   void addPoint(Operation *copy, ArrayRef<Val> point);
 
-  void emitSegment(ArrayRef<Operation *> ops, Mask mask, ArrayRef<Move> moves);
+  /// `starts` go to new cells, and `moves` to cells that other points have set.
+  void emitSegment(ArrayRef<Operation *> ops, Mask mask, ArrayRef<Move> starts,
+                   ArrayRef<Move> moves);
   void emitMap(MapOp map, Mask mask);
   /// The points of `mask` for which the cell of `condition` is `wanted`.
   void narrow(Value result, Mask mask, Value condition, bool wanted);
@@ -202,9 +204,10 @@ static SetVector<Value> findInputs(ArrayRef<Operation *> ops) {
 //===----------------------------------------------------------------------===//
 
 void Lockstep::emitSegment(ArrayRef<Operation *> ops, Mask mask,
-                           ArrayRef<Move> moves) {
-  SmallVector<Move> stores(moves);
+                           ArrayRef<Move> starts, ArrayRef<Move> moves) {
+  SmallVector<Move> stores(starts);
   SetVector<Value> inputs = findInputs(ops);
+  inputs.insert_range(llvm::make_first_range(starts));
   inputs.insert_range(llvm::make_first_range(moves));
   DenseSet<Operation *> members(llvm::from_range, ops);
   for (Operation *op : ops)
@@ -216,21 +219,25 @@ void Lockstep::emitSegment(ArrayRef<Operation *> ops, Mask mask,
           }))
         stores.emplace_back(result, allocateCells(result)[0]);
     }
-  if (ops.empty() && stores.empty())
+  if (ops.empty() && stores.empty() && moves.empty())
     return;
   fuse::emitMap(e, extents, {}, {}, [&](ArrayRef<Val> point) {
     auto body = [&] {
       IRMapping mapping = loadCells(inputs.getArrayRef(), point);
       for (Operation *op : ops)
         addPoint(e.clone(*op, mapping), point);
-      for (auto [value, cell] : stores)
+      for (auto [value, cell] : llvm::concat<const Move>(stores, moves))
         store(e(mapping.lookupOrDefault(value)), cell, point);
+      return Vals();
     };
-    if (mask.cell)
-      e.ifThen(e.load(mask.cell, point), body);
-    else
-      body();
-    return Vals();
+    if (!mask.cell)
+      return body();
+    // Inner maps read the cells of masked points too.
+    return e.ifElse(e.load(mask.cell, point), body, [&] {
+      for (Value cell : llvm::make_second_range(stores))
+        store(e.boolean(false), cell, point);
+      return Vals();
+    });
   });
   // What follows a check may be safe only because of it.
   if (llvm::any_of(ops, [](Operation *op) { return mayFail(*op); }))
@@ -359,12 +366,12 @@ void Lockstep::emitBlock(Block &block, Mask mask, ArrayRef<Value> results) {
       segment.push_back(&op);
       continue;
     }
-    SmallVector<Move> moves;
+    SmallVector<Move> starts;
     if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
       for (auto [first, cell] : llvm::zip_equal(
                loop.getInits(), allocateCells(loop.getRegionIterArgs())))
-        moves.emplace_back(first, cell);
-    emitSegment(std::exchange(segment, {}), mask, moves);
+        starts.emplace_back(first, cell);
+    emitSegment(std::exchange(segment, {}), mask, starts, {});
     TypeSwitch<Operation *>(&op)
         .Case([&](MapOp map) { emitMap(map, mask); })
         .Case([&](scf::IfOp branch) { emitBranch(branch, mask); })
@@ -376,7 +383,7 @@ void Lockstep::emitBlock(Block &block, Mask mask, ArrayRef<Value> results) {
            block.getTerminator()->getOperands().take_back(results.size()),
            results))
     moves.emplace_back(value, cell);
-  emitSegment(segment, mask, moves);
+  emitSegment(segment, mask, {}, moves);
 }
 
 /// Whether to find out first that some point takes `region`. Only then are its

@@ -198,7 +198,10 @@ void LineVariant::emitJoin(Val piece, Val number) {
   auto loadTail = [&](Val earlier) {
     return loadPartial(Side::Tail, earlier, number);
   };
-  Vals head = loadPartial(Side::Head, own, number);
+  // Before the tails, so that the loads overlap.
+  Vals head = e.ifElse(
+      begun < piece, [&] { return loadPartial(Side::Head, piece, number); },
+      [&] { return monoid.identities; });
   Vals tails =
       machine.hasThreads
           ? combineInWarp(monoid, begun, piece, loadTail)

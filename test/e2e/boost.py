@@ -9,7 +9,7 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 import scipy.stats
-from harness import DEVICE, EXAMPLES, attempt, ingot, run
+from harness import DEVICE, EXAMPLES, IS_SLOW, attempt, ingot, run
 
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
@@ -103,8 +103,8 @@ LOSSES = {
     "tweedie": (counts, tweedie, np.log, np.exp),
 }
 DATA = {"X": X, "weight": w, "X_eval": X, "weight_eval": w, "rounds": 3, "eta": 0.5}
-# Each loss is a kernel of its own, and `sim` adds nothing to what one of them shows.
-for name in ["poisson"] if DEVICE == "sim" else LOSSES:
+# Each loss is a kernel of its own, and a slow device adds nothing to what one of them shows.
+for name in ["poisson"] if IS_SLOW else LOSSES:
     y, loss, link, inverse = LOSSES[name]
     model = train(y=y, y_eval=y, loss=name, power=1.3, **DATA, **RULES)
     p, losses = np.full(N, link(np.average(y, weights=w))), []
@@ -140,7 +140,7 @@ for message, changes in [
     np.savez(folder / "changed.npz", **model | changes)
     refuses(message, "predict", "changed.npz", X=at)
 
-if DEVICE == "sim":
+if IS_SLOW:
     raise SystemExit
 
 refuses("error: loss must be a fn, or one of squared", X=X, y=signal, loss="mse")

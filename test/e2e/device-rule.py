@@ -54,7 +54,7 @@ def attempt(command, device, **environment):
 
 def check_missing(command):
     for missing, environment in [
-        ("cuda", {"CUDA_VISIBLE_DEVICES": ""}),
+        ("cuda", {"CUDA_VISIBLE_DEVICES": "-1"}),
         ("cuda:99", {}),
     ]:
         done = attempt(command, missing, **environment)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
-from harness import DEVICE, attempt, evaluate, run, same, same_entries
+from harness import DEVICE, IS_SLOW, attempt, evaluate, run, same, same_entries
 
 rng = np.random.default_rng(0)
 
@@ -37,12 +37,12 @@ column = sp.csr_array(np.ones((46_341, 1), np.float32))
 done = square("P @ P.T", column, "--memory-limit=1G")
 assert done.returncode == 1 and "at least 2147488281 entries" in done.stderr
 
-if DEVICE != "sim":
+if not IS_SLOW:
     same(evaluate(["nnz(P @ P.T)"], P=column)[0], np.int64(2_147_488_281))
     identity = sp.eye_array(100_000, format="csr")
     got = run("kernel k(I, out C) { C = I @ I }", "--memory-limit=16M", I=identity)["C"]
     assert got.nnz == 100_000 and (got != identity).nnz == 0
-if DEVICE == "cuda":
+if DEVICE == "cuda" and not IS_SLOW:
     # A million rows of a million entries, which no disk here holds.
     done = square("P @ P.T", sp.csr_array(np.ones((1 << 20, 1), "f4")), "-oC=all.npz")
     assert done.returncode == 1 and "and the disk has" in done.stderr, done.stderr

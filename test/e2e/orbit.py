@@ -2,7 +2,7 @@
 """Orbits that end at an event: no heap, no spills, and SciPy's event times."""
 
 import numpy as np
-from harness import DEVICE, assemble, ingot, run
+from harness import DEVICE, IS_SLOW, assemble, ingot, run
 from scipy.integrate import solve_ivp
 
 SOURCE = """
@@ -24,7 +24,7 @@ kernel test(n, method, out starts, out times, out status, out failed) {
   status = sol.status[::n // 40]
   failed = sum(sol.status > 1)
 }"""
-COUNTS = {"sim": [80], "cpu": [5000], "cuda": [5000, 50_000, 10_000_000]}[DEVICE]
+COUNTS = [80] if IS_SLOW else [5000] if DEVICE == "cpu" else [5000, 50_000, 10_000_000]
 
 
 def find_end(start):

@@ -6,13 +6,15 @@ import sys
 
 import numpy as np
 import scipy.sparse as sp
-from harness import DEVICE, evaluate, same, same_entries
+from harness import DEVICE, IS_SLOW, evaluate, same, same_entries
 from sparse_oracle import FORMATS, Matrix, draw, make, multiply
 
 SIZE = 45
 
 # The arguments, if any, are the first seed and the one after the last.
-for seed in range(*map(int, sys.argv[1:] or [40 if DEVICE == "cuda" else 8])):
+for seed in range(
+    *map(int, sys.argv[1:] or [40 if DEVICE == "cuda" and not IS_SLOW else 8])
+):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
     # Small whole numbers add up exactly in any order. Some are stored zeros.
     leaves, inputs = [], {}

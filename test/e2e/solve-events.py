@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from harness import DEVICE, evaluate, solve_fields
+from harness import IS_SLOW, evaluate, solve_fields
 from numpy.testing import assert_allclose, assert_array_equal
 
 MODELS = """
@@ -250,7 +250,7 @@ assert count == 4
 (u,) = solve("saw(p = 0.5), 0, 0.75, saveat = [0.5, 0.75]", "saved.u")
 assert_allclose(u, [0.5, 0.25], atol=1e-12)
 
-copies = 3000 if DEVICE == "sim" else 1_000_000
+copies = 3000 if IS_SLOW else 1_000_000
 worst = evaluate(
     [
         "max(abs(sol.final.h - 25) + abs(sol.final.v + 20))",

@@ -2,7 +2,7 @@
 """An ensemble stores neither what makes its inputs nor what its readers reduce."""
 
 import numpy as np
-from harness import DEVICE, EXAMPLES, run, variants
+from harness import DEVICE, EXAMPLES, IS_SLOW, run, variants
 from numpy.testing import assert_allclose, assert_array_equal
 
 DECAY = "ode decay { param k; state y = 1; y' = -k * y }\n"
@@ -109,7 +109,7 @@ source = (
 assert "3 of 6 trajectories" in run(source, k=np.outer([1, np.nan], k)).messages
 
 # The mean over rho is an integral, which Gauss's rule gives from a few solves.
-if DEVICE == "cuda":
+if DEVICE == "cuda" and not IS_SLOW:
     from scipy.integrate import solve_ivp
 
     def find_end(rho):

@@ -3,7 +3,7 @@
 
 import numpy as np
 import scipy.sparse
-from harness import DEVICE, evaluate, solve_fields
+from harness import DEVICE, SANITIZER, evaluate, solve_fields
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 from scipy.sparse.linalg import expm_multiply
@@ -11,8 +11,8 @@ from scipy.sparse.linalg import expm_multiply
 random = np.random.default_rng(8)
 
 # Each model is u' = M u for some matrix M.
-# Only a GPU has several blocks at once, which takes this size.
-n = 1500 if DEVICE == "cuda" else 96
+# Only a GPU has several blocks at once, which takes this size. racecheck looks within one.
+n = 1500 if DEVICE == "cuda" and SANITIZER != "racecheck" else 96
 dense = random.normal(size=(n, n)) / n**0.5
 sparse = scipy.sparse.random_array((n, n), density=10 / n, format="csr", rng=random)
 eye = np.eye(n)

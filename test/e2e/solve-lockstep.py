@@ -2,7 +2,7 @@
 """Trajectories that share a matrix."""
 
 import numpy as np
-from harness import DEVICE, evaluate, ingot, run
+from harness import DEVICE, IS_SLOW, evaluate, ingot, run
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import expm
 
@@ -57,7 +57,7 @@ assert_allclose(far, u @ expm(0.1 * A).T, atol=1e-4)
 for i in range(3):
     assert_allclose(summed[i], expm(0.1 * (A + (np.arange(n) < i))) @ u[i], atol=1e-4)
 
-if DEVICE == "cuda":
+if DEVICE == "cuda" and not IS_SLOW:
     A = random.normal(size=(1000, 1000)).astype(np.float32)
     u0 = random.random((10000, 1000), np.float32)
     exact = u0 @ expm(A.astype(float)).T

@@ -1,6 +1,6 @@
 //===- Repeater.cpp - Many ingot commands in one process ------------------===//
 //
-// Usage: ingot-repeater DEVICE
+// Usage: ingot-repeater DEVICE [EMPTY_VARIABLE...]
 //
 // A GPU takes far longer to start than most tests take to run, the more so
 // under a sanitizer. This holds it open. Each line of input names a folder,
@@ -47,6 +47,8 @@ static int runIn(const fs::path &folder) {
 }
 
 int main(int argc, char **argv) try {
+  for (int i = 2; i < argc; ++i)
+    setenv(argv[i], "", /*replace=*/1);
   ingot::Device held(argc > 1 ? argv[1] : "auto");
   int replies = dup(STDOUT_FILENO);
   for (std::string folder; std::getline(std::cin, folder);)

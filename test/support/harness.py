@@ -17,6 +17,9 @@ import scipy.sparse
 from repeater import Repeater
 
 DEVICE = os.environ.get("INGOT_TEST_DEVICE", "cpu")
+SANITIZER = os.environ.get("INGOT_TEST_SANITIZER")
+# Where device code runs tens of times slower, tests leave out their large cases.
+IS_SLOW = DEVICE == "sim" or SANITIZER is not None
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 _GPU = Repeater("cuda")
 

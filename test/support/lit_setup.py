@@ -15,10 +15,14 @@ from lit.TestingConfig import TestingConfig
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def find_build(lit_config: LitConfig) -> Path:
+    named = lit_config.params.get("build") or os.environ.get("INGOT_BUILD_DIR")
+    return Path(named or ROOT / "build").resolve()
+
+
 def set_up_environment(config: TestingConfig, lit_config: LitConfig) -> Path:
     """Puts the built programs and ptxas on PATH. Returns the build folder."""
-    named = lit_config.params.get("build") or os.environ.get("INGOT_BUILD_DIR")
-    build = Path(named or ROOT / "build").resolve()
+    build = find_build(lit_config)
     if not (build / "bin").is_dir():
         lit_config.fatal(f"nothing is built in {build}; run ./dev build")
 
@@ -47,20 +51,15 @@ def find_devices(config: TestingConfig, lit_config: LitConfig) -> list[str]:
     return devices
 
 
-def find_sanitizer(lit_config: LitConfig) -> list[str]:
+def set_up_sanitizer(config: TestingConfig, lit_config: LitConfig) -> list[str]:
     """What -Dsanitizer=TOOL puts before a command that uses the GPU."""
     if not (tool := lit_config.params.get("sanitizer")):
         return []
-    return [
-        "compute-sanitizer",
-        f"--tool={tool}",
-        "--target-processes=all",
-        "--error-exitcode=99",
-        # Tests ask for too much memory, and run commands that fail, on purpose.
-        "--report-api-errors=no",
-        "--check-exit-code=no",
-        "--require-cuda-init=no",
-    ]
+    config.available_features.add("sanitizer")
+    config.environment["INGOT_TEST_SANITIZER"] = tool
+    # It drops a variable that is empty, and so would turn the user's cache on.
+    config.environment["INGOT_CACHE_DIR"] = str(find_build(lit_config) / "test/cache")
+    return ["sh", str(ROOT / "test/support/sanitize.sh"), tool]
 
 
 class DeviceTest(Test):

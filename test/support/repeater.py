@@ -28,8 +28,10 @@ class Repeater:
     def _start(self):
         self.stop()
         self.surroundings = _find_surroundings()
+        # compute-sanitizer drops these from the environment of a new process.
+        empty = [name for name, value in os.environ.items() if not value]
         self.process = subprocess.Popen(
-            ["ingot-repeater", self.device],
+            ["ingot-repeater", self.device, *empty],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -12,10 +12,10 @@ import lit_setup
 build = lit_setup.set_up_environment(config, lit_config)
 
 config.name = "Ingot-Unit"
-sanitizer = lit_setup.find_sanitizer(lit_config)
+sanitizer = lit_setup.set_up_sanitizer(config, lit_config)
 config.test_format = lit.formats.GoogleTest(".", "-tests", run_under=sanitizer)
 if sanitizer:
-    # The sanitizer's own memory grows with each launch.
+    # The tests of leaks would measure the sanitizer's memory.
     config.environment["GTEST_FILTER"] = "*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*"
 config.test_source_root = str(build / "bin")
 config.test_exec_root = str(build)
