@@ -6,6 +6,8 @@ ingot_add_mlir_library(IngotCodegen
     Explain.cpp
     LocalArrays.cpp
     Pipeline.cpp
+  Report.cpp
+  Session.cpp
     Target.cpp
     api/Api.cpp
     api/Canonicalize.cpp

@@ -8,58 +8,22 @@
 #include "codegen/backend/Ptxas.h"
 #include "codegen/lower/Lowering.h"
 #include "dialects/fuse/FuseOps.h"
-#include "frontend/Diagnostics.h"
-#include "passes/schedule/Outline.h"
+#include "passes/schedule/VariantAttrs.h"
 #include "passes/support/Cleanup.h"
+#include "passes/support/Threads.h"
 #include "runtime/Message.h"
 
 #include "mlir/IR/Verifier.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::codegen;
 
-static DialectRegistry makeRegistry() {
-  DialectRegistry registry;
-  registerDialects(registry);
-  registerBuiltinDialectTranslation(registry);
-  registerLLVMDialectTranslation(registry);
-  registerNVVMDialectTranslation(registry);
-  return registry;
-}
-
-Session::Session(std::string fileName, StringRef text, Options options)
-    : source(std::move(fileName), text),
-      isMlir(source.getName().ends_with(".mlir")), options(options),
-      context(makeRegistry(), MLIRContext::Threading::DISABLED) {}
-
-void Session::run(ingot_error_kind kind, function_ref<LogicalResult()> step) {
-  frontend::DiagnosticLog log(&context, source);
-  if (failed(step()) || log.hasErrors())
-    rt::fail(kind, log.getText(),
-             kind == INGOT_ERROR_INTERNAL ? "\nThis is a bug in Ingot." : "");
-}
-
-std::string Session::quote(StringRef message) const {
-  auto [fileAndLine, columnText] = message.split(": error: ").first.rsplit(':');
-  auto [file, lineText] = fileAndLine.rsplit(':');
-  const frontend::Source *found = source.find(file);
-  size_t line = 0;
-  size_t column = 0;
-  if (!found || lineText.getAsInteger(10, line) ||
-      columnText.getAsInteger(10, column))
-    return {};
-  return found->quote(line, column);
-}
-
 Compilation::Compilation(Session &session, OwningOpRef<ModuleOp> ir,
                          Target target, Stage stage)
     : session(session), module(std::move(ir)), target(target), reached(stage) {
   session.run(INGOT_ERROR_INTERNAL, [&] { return verify(*module); });
-  func::FuncOp kernel = *module->getOps<func::FuncOp>().begin();
+  func::FuncOp kernel = host::getKernel(*module);
   name = kernel.getName();
   parameters = host::getParameters(kernel);
   simplify(kernel);
@@ -259,4 +223,18 @@ rt::CompiledKernel codegen::loadLauncher(const KernelCode &code, HostJit &jit) {
   kernel.deviceFunctionCount = code.variantCount;
   kernel.isCooperative = code.isCooperative;
   return kernel;
+}
+
+rt::DeviceCode codegen::loadVariant(VariantCode code, HostJit *jit) {
+  rt::DeviceCode loaded{.name = code.name,
+                        .sharedBytes = code.sharedBytes,
+                        .synchronizes = code.synchronizes,
+                        .isElastic = code.isElastic,
+                        .isCooperative = code.isCooperative};
+  if (jit)
+    loaded.function =
+        reinterpret_cast<rt::DeviceFunction>(jit->load(code.image, code.name));
+  else
+    loaded.image = std::move(code.image);
+  return loaded;
 }

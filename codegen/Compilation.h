@@ -5,39 +5,13 @@
 
 #include "codegen/Code.h"
 #include "codegen/Pipeline.h"
-#include "codegen/cache/Cache.h"
+#include "codegen/Session.h"
 #include "dialects/host/HostOps.h"
-#include "frontend/Source.h"
-
-#include <mutex>
 
 namespace ingot::codegen {
 
 class HostJit;
 class LLVMModule;
-
-/// What the kernels of one program share.
-struct Session {
-  Session(std::string fileName, llvm::StringRef text, Options options = {});
-
-  /// Runs `step`, and if it fails throws its diagnostics as an error of `kind`.
-  void run(ingot_error_kind kind,
-           llvm::function_ref<mlir::LogicalResult()> step);
-
-  /// The source line and caret for a message that starts with its place, as
-  /// those of compiled code do. Otherwise empty. Needs no mutex.
-  std::string quote(llvm::StringRef message) const;
-
-  frontend::Source source;
-  /// Whether the source is MLIR, which unlike the front end's output may be
-  /// something that the passes refuse.
-  bool isMlir;
-  Options options;
-  Cache cache;
-  /// Guards the context and all IR in it.
-  std::mutex mutex;
-  mlir::MLIRContext context;
-};
 
 /// The session's mutex must be held to call any method. Methods throw.
 class Compilation {
@@ -96,6 +70,8 @@ private:
 
 /// The kernel without `getDeviceCode`. It must not outlive `jit`.
 rt::CompiledKernel loadLauncher(const KernelCode &code, HostJit &jit);
+/// `jit` is null for a GPU, whose driver loads the code.
+rt::DeviceCode loadVariant(VariantCode code, HostJit *jit);
 
 } // namespace ingot::codegen
 

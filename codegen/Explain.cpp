@@ -2,71 +2,20 @@
 
 #include "codegen/Explain.h"
 
-#include "codegen/LocalArrays.h"
-#include "codegen/backend/Ptxas.h"
+#include "codegen/Report.h"
 #include "dialects/fuse/FuseOps.h"
 #include "passes/escape/Placement.h"
-#include "passes/schedule/Outline.h"
+#include "passes/schedule/VariantAttrs.h"
+#include "runtime/DeviceInfo.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "runtime/DeviceInfo.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::codegen;
-namespace json = llvm::json;
-
-namespace {
-struct VariantReport {
-  std::string symbol, name, guard;
-  int64_t lanes = 1;
-  std::optional<Assembly::Usage> usage;
-  std::optional<rt::CallPlan::Launch> chosen;
-};
-
-struct LaunchReport {
-  std::string space, apart;
-  std::set<unsigned> lines;
-  std::vector<std::string> reads, writes;
-  size_t reductions = 0;
-  /// Counts the accesses that differ from each point to every other.
-  int64_t bytesPerPoint = 0;
-  LocalArrays arrays;
-  std::vector<VariantReport> variants;
-};
-
-struct Report {
-  std::string kernel, target;
-  std::vector<LaunchReport> launches;
-  /// Without arguments, that of the variants which take a single launch.
-  int64_t launchCount = 0;
-  /// Unknown if it depends on sizes that were not given.
-  std::optional<int64_t> workspaceBytes;
-  /// What multiplies large matrices, if the kernel may have to.
-  std::string products;
-  /// Those that avoided a product of sparse matrices.
-  std::vector<std::string> rewrites;
-  /// What runs each solve, and why.
-  std::vector<std::string> schedules;
-  int64_t libraryCalls = 0;
-  /// Where the host waits for a value from the device.
-  std::set<unsigned> waitLines;
-  bool hasHostLoop = false;
-  /// Whether more may follow the launches that the arguments alone decide.
-  bool isCutShort = false;
-};
-} // namespace
-
-//===----------------------------------------------------------------------===//
-// Reading the IR
-//===----------------------------------------------------------------------===//
 
 static std::string nameBuffer(Value buffer,
                               ArrayRef<host::ParameterAttr> parameters) {
@@ -130,8 +79,7 @@ static LaunchReport describe(fuse::MapOp map,
     if (variesAlongEveryAxis(map, access.getIndices()) &&
         !access->template getParentOfType<fuse::ReduceOp>() &&
         !access->template getParentOfType<fuse::ReduceLineOp>())
-      launch.bytesPerPoint += llvm::divideCeilSigned(
-          int64_t{access.getMemRefType().getElementTypeBitWidth()}, 8);
+      launch.bytesPerPoint += getElementBytes(access.getMemRefType());
   };
   map.getBody()->walk([&](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
@@ -245,140 +193,6 @@ static Report makeReport(Compilation &compilation,
     report.launches[launch].variants.push_back(std::move(variant));
   }
   return report;
-}
-
-//===----------------------------------------------------------------------===//
-// Printing
-//===----------------------------------------------------------------------===//
-
-static json::Value toJson(const VariantReport &variant) {
-  json::Object object{{"name", variant.name},
-                      {"symbol", variant.symbol},
-                      {"when", variant.guard},
-                      {"lanes", variant.lanes}};
-  if (variant.usage) {
-    object["registers"] = variant.usage->registers;
-    object["stack_bytes"] = variant.usage->stackBytes;
-    object["spilled_bytes"] = variant.usage->spilledBytes;
-  }
-  if (variant.chosen)
-    object["chosen"] = json::Object{{"blocks", variant.chosen->gridSize},
-                                    {"threads", variant.chosen->blockSize}};
-  return object;
-}
-
-static std::string printJson(const Report &report) {
-  json::Array details;
-  for (const LaunchReport &launch : report.launches) {
-    json::Object object{
-        {"over", launch.space},
-        {"lines", json::Array(launch.lines)},
-        {"reads", launch.reads},
-        {"writes", launch.writes},
-        {"bytes_per_point", launch.bytesPerPoint},
-        {"reductions", launch.reductions},
-        {"variants", json::Array(llvm::map_range(launch.variants, toJson))}};
-    if (json::Array arrays = launch.arrays.toJson(); !arrays.empty()) {
-      object["local_arrays"] = std::move(arrays);
-      object["stack_bytes"] = launch.arrays.getStackBytes();
-    }
-    if (!launch.apart.empty())
-      object["not_fused_because"] = launch.apart;
-    details.push_back(std::move(object));
-  }
-  json::Object top{{"kernel", report.kernel},
-                   {"target", report.target},
-                   {"launches", report.launchCount},
-                   {"workspace_bytes", report.workspaceBytes},
-                   {"details", std::move(details)}};
-  if (!report.waitLines.empty())
-    top["waits_at_lines"] = json::Array(report.waitLines);
-  if (!report.rewrites.empty())
-    top["rewrites"] = report.rewrites;
-  if (!report.schedules.empty())
-    top["schedules"] = report.schedules;
-  if (report.isCutShort)
-    top["more_launches_may_follow"] = true;
-  if (!report.products.empty()) {
-    top["large_products"] = report.products;
-    top["cublas_calls"] = report.libraryCalls;
-  }
-  return llvm::formatv("{0:2}\n", json::Value(std::move(top)));
-}
-
-static std::string count(int64_t number, StringRef one, StringRef many) {
-  return llvm::formatv("{0} {1}", number, number == 1 ? one : many);
-}
-
-static void printVariant(raw_ostream &out, const VariantReport &variant) {
-  out << llvm::formatv("  {0} {1}: {2}; {3} at a time",
-                       variant.chosen ? '*' : '-', variant.name, variant.guard,
-                       count(variant.lanes, "point", "points"));
-  if (variant.usage)
-    out << llvm::formatv("; {0} registers, {1} bytes of stack, {2} spilled",
-                         variant.usage->registers, variant.usage->stackBytes,
-                         variant.usage->spilledBytes);
-  if (variant.chosen)
-    out << "\n    these arguments run it, in "
-        << count(variant.chosen->gridSize, "block", "blocks") << " of "
-        << count(variant.chosen->blockSize, "thread", "threads");
-  out << '\n';
-}
-
-static std::string printProse(const Report &report) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  out << report.kernel << " on " << report.target << ": "
-      << count(report.launchCount, "launch", "launches") << ", ";
-  if (!report.workspaceBytes)
-    out << "workspace that depends on the arguments' sizes\n";
-  else if (*report.workspaceBytes == 0)
-    out << "no workspace\n";
-  else
-    out << *report.workspaceBytes << " bytes of workspace\n";
-
-  if (report.isCutShort)
-    out << "that counts only the launches that the arguments alone decide\n";
-  else if (report.hasHostLoop)
-    out << "some launches are in a loop on the host\n";
-  for (StringRef rewrite : report.rewrites)
-    out << "it computes " << rewrite << '\n';
-  for (StringRef schedule : report.schedules)
-    out << "it solves with " << schedule << '\n';
-  for (unsigned line : report.waitLines)
-    out << "the call waits for a value from the device at line " << line
-        << ", so a graph cannot capture it\n";
-  if (!report.products.empty())
-    out << "large products go to " << report.products;
-  if (report.libraryCalls != 0)
-    out << "; these arguments call it "
-        << count(report.libraryCalls, "time", "times");
-  if (!report.products.empty())
-    out << '\n';
-
-  auto list = [](ArrayRef<std::string> names) {
-    return names.empty() ? "nothing" : llvm::join(names, ", ");
-  };
-  for (auto [index, launch] : llvm::enumerate(report.launches)) {
-    out << "\nlaunch " << index + 1 << ", over " << launch.space
-        << "\n  computes " << (launch.lines.size() == 1 ? "line " : "lines ");
-    llvm::interleaveComma(launch.lines, out);
-    out << "\n  reads " << list(launch.reads) << "; writes "
-        << list(launch.writes) << "; moves " << launch.bytesPerPoint
-        << " bytes a point";
-    if (launch.reductions != 0)
-      out << ", besides the terms of "
-          << count(launch.reductions, "reduction", "reductions");
-    out << '\n';
-    if (!launch.apart.empty())
-      out << "  not fused with "
-          << (index == 0 ? "the next launch" : "the launch before") << ": "
-          << launch.apart << '\n';
-    launch.arrays.print(out);
-    for (const VariantReport &variant : launch.variants)
-      printVariant(out, variant);
-  }
-  return text;
 }
 
 std::string codegen::explain(Compilation &compilation, bool asJson,

@@ -20,6 +20,7 @@ ingot_add_mlir_library(IngotFrontend
     semantics/Builtins.cpp
     semantics/Calls.cpp
     semantics/Carried.cpp
+  semantics/CheckModels.cpp
     semantics/Comprehensions.cpp
     semantics/Derivatives.cpp
     semantics/Elementwise.cpp

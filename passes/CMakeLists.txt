@@ -8,6 +8,7 @@ ingot_add_mlir_library(IngotPasses
     analysis/Flow.cpp
     analysis/HostNumber.cpp
     analysis/Interval.cpp
+  analysis/Lifetimes.cpp
     analysis/PrintBounds.cpp
     batch/Panels.cpp
     batch/Phases.cpp
@@ -59,6 +60,7 @@ ingot_add_mlir_library(IngotPasses
     memory/PlanMemory.cpp
     memory/Serialize.cpp
     schedule/BlockKernel.cpp
+  schedule/Guards.cpp
     schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
@@ -96,6 +98,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/product/BinnedKernel.cpp
     schedule/product/BitmapAccumulator.cpp
     schedule/product/Crew.cpp
+  schedule/product/CrewSort.cpp
     schedule/product/EntrySink.cpp
     schedule/product/HashAccumulator.cpp
     schedule/product/ProductRow.cpp
@@ -140,7 +143,9 @@ ingot_add_mlir_library(IngotPasses
     support/Hoisting.cpp
     support/Locals.cpp
     support/Moments.cpp
+  support/Threads.cpp
     support/Vectors.cpp
+  support/Warp.cpp
   LINK
     IngotDialects
     MLIRArithTransforms

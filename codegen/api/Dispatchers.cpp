@@ -45,15 +45,9 @@ VariantCode Dispatchers::findOrCompile(const rt::DispatcherRequest &request) {
 
 rt::DeviceCode Dispatchers::load(const rt::DispatcherRequest &request) {
   VariantCode code = findOrCompile(request);
-  rt::DeviceCode loaded{.name = code.name,
-                        .sharedBytes = code.sharedBytes,
-                        .synchronizes = code.synchronizes};
-  if (target.kind == DeviceKind::Cuda) {
-    loaded.image = std::move(code.image);
-    return loaded;
-  }
-  HostJit &jit = *jits.emplace_back(std::make_unique<HostJit>());
-  loaded.function =
-      reinterpret_cast<rt::DeviceFunction>(jit.load(code.image, code.name));
-  return loaded;
+  return loadVariant(
+      std::move(code),
+      target.kind == DeviceKind::Cuda
+          ? nullptr
+          : jits.emplace_back(std::make_unique<HostJit>()).get());
 }

@@ -54,7 +54,7 @@ ingot_value codegen::evaluate(const std::string &expression,
   check(ingot_array_empty(&handle));
   std::unique_ptr<ingot_array, void (*)(ingot_array *)> array(
       handle, ingot_array_release);
-  Kernel(session, device, *evaluation->kernel->getOps<func::FuncOp>().begin())
+  Kernel(session, device, host::getKernel(*evaluation->kernel))
       .call(ingot_argument{nullptr, {INGOT_VALUE_ARRAY, {.array = handle}}},
             nullptr);
   if (evaluation->isWeakScalar)

@@ -303,7 +303,7 @@ void Launcher::run(DeviceKind kind) {
 LogicalResult codegen::emitLauncher(ModuleOp module, StringRef kernel,
                                     ArrayRef<ParameterAttr> parameters,
                                     DeviceKind device) {
-  func::FuncOp launcher = *module.getOps<func::FuncOp>().begin();
+  func::FuncOp launcher = host::getKernel(module);
   gpu::GPUModuleOp code = *module.getOps<gpu::GPUModuleOp>().begin();
   if (failed(checkRunnable(code, device)))
     return failure();

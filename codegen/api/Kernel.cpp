@@ -224,16 +224,12 @@ Kernel::translate(const frontend::Signature &signature) const {
   return module;
 }
 
-static func::FuncOp getKernel(ModuleOp module) {
-  return *module.getOps<func::FuncOp>().begin();
-}
-
 std::unique_ptr<Compilation>
 Kernel::specialize(const frontend::Signature &signature, const Pins &pins,
                    Target target) const {
   OwningOpRef<ModuleOp> module =
       foreign ? foreign->addLauncher(target) : translate(signature);
-  applyPins(getKernel(*module), pins);
+  applyPins(host::getKernel(*module), pins);
   return std::make_unique<Compilation>(session, std::move(module), target);
 }
 
@@ -249,7 +245,7 @@ Pins Kernel::getPins(const Values &values) {
   }
   if (!pins) {
     std::scoped_lock compiling(session.mutex);
-    pins = findPins(getKernel(*translate(getSignature(values))));
+    pins = findPins(host::getKernel(*translate(getSignature(values))));
     std::scoped_lock publishing(loadedMutex);
     knownPins[key] = *pins;
   }

@@ -72,16 +72,6 @@ VariantCode LoadedKernel::findOrCompileVariant(int32_t index) {
 }
 
 rt::DeviceCode LoadedKernel::loadVariant(int32_t index) {
-  VariantCode variant = findOrCompileVariant(index);
-  rt::DeviceCode loaded{.name = variant.name,
-                        .sharedBytes = variant.sharedBytes,
-                        .synchronizes = variant.synchronizes,
-                        .isElastic = variant.isElastic,
-                        .isCooperative = variant.isCooperative};
-  if (isForGpu)
-    loaded.image = std::move(variant.image);
-  else
-    loaded.function = reinterpret_cast<rt::DeviceFunction>(
-        jit->load(variant.image, variant.name));
-  return loaded;
+  return codegen::loadVariant(findOrCompileVariant(index),
+                              isForGpu ? nullptr : jit.get());
 }

@@ -24,11 +24,6 @@ public:
     return code.parameters;
   }
 
-  /// Thread-safe. The session's mutex must not be held.
-  void call(llvm::ArrayRef<ingot_value> arguments, void *stream) {
-    executable->call(arguments, stream);
-  }
-
   rt::Executable &getExecutable() { return *executable; }
   /// Stands for all that the code of variant `index` depends on.
   Digest getVariantKey(int32_t index) const;

@@ -28,7 +28,7 @@ PanelKernel::PanelKernel(Session &session, ingot_device *device,
         [&session, start, change] {
           std::unique_ptr<Compilation> whole = start();
           OwningOpRef<ModuleOp> module = whole->advanceTo(Stage::Ir).clone();
-          func::FuncOp kernel = *module->getOps<func::FuncOp>().begin();
+          func::FuncOp kernel = host::getKernel(*module);
           if (!hasPanels(kernel))
             refuse(whole->getName());
           change(kernel);

@@ -23,10 +23,18 @@ static void throwFatalError(void *, const char *reason, bool) {
            "LLVM cannot compile this kernel: ", llvm::StringRef(reason).trim());
 }
 
-void codegen::initializeLLVM() {
+void codegen::makeFatalErrorsThrow() {
   static std::once_flag once;
   std::call_once(once, [] {
     llvm::install_fatal_error_handler(throwFatalError);
+    llvm::install_bad_alloc_error_handler(
+        [](void *, const char *, bool) { throw std::bad_alloc(); });
+  });
+}
+
+void codegen::initializeLLVM() {
+  static std::once_flag once;
+  std::call_once(once, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
     LLVMInitializeNVPTXTargetInfo();

@@ -35,6 +35,9 @@ private:
 /// Registers the X86 and NVPTX back ends, once.
 void initializeLLVM();
 
+/// Has LLVM throw where it would end the process.
+void makeFatalErrorsThrow();
+
 /// Throws a failure inside LLVM as a bug in Ingot.
 void check(llvm::Error error);
 template <typename T> T check(llvm::Expected<T> value) {

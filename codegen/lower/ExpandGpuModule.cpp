@@ -3,7 +3,7 @@
 #include "codegen/lower/Lowering.h"
 
 #include "dialects/support/Emitter.h"
-#include "passes/schedule/Outline.h"
+#include "passes/support/Threads.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"

@@ -5,7 +5,8 @@
 #include "codegen/lower/ToLLVM.h"
 #include "dialects/fuse/FuseOps.h"
 #include "passes/analysis/Flow.h"
-#include "passes/schedule/Outline.h"
+#include "passes/schedule/VariantAttrs.h"
+#include "passes/support/Threads.h"
 #include "runtime/Abi.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -61,7 +62,7 @@ SmallVector<int64_t> ingot::layOutSharedMemory(gpu::GPUFuncOp function) {
   SmallVector<int64_t> offsets{0};
   for (Value buffer : function.getWorkgroupAttributions()) {
     auto type = cast<MemRefType>(buffer.getType());
-    int64_t bytes = type.getNumElements() * type.getElementTypeBitWidth() / 8;
+    int64_t bytes = type.getNumElements() * getElementBytes(type);
     offsets.push_back(offsets.back() +
                       llvm::divideCeilSigned(bytes, Alignment) * Alignment);
   }

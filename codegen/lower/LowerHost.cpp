@@ -191,7 +191,7 @@ Value HostLowering::lower(host::OutputPartOp op) {
 }
 
 Value HostLowering::requestMemory(StringRef name, MemRefType type, Value size) {
-  Val bytes = toWord(size) * int64_t{type.getElementTypeBitWidth() / 8};
+  Val bytes = toWord(size) * getElementBytes(type);
   return toBuffer(emitCall(e, name, pointer, {call, bytes.get()}), type, size);
 }
 
@@ -226,7 +226,7 @@ Value HostLowering::lower(host::ReserveOp op) {
 }
 
 Value HostLowering::lower(host::FlattenOp op) {
-  int64_t bytes = op.getType().getElementTypeBitWidth() / 8;
+  int64_t bytes = getElementBytes(op.getType());
   Val start = getAddress(op.getSource()) + toWord(op.getStart()) * bytes;
   return makeMemRef(e, converter, op.getType(),
                     e.make<LLVM::IntToPtrOp>(pointer, start),
@@ -294,10 +294,10 @@ Value HostLowering::lower(host::TallyOp op) {
 
 Value HostLowering::lower(host::ReadOp op) {
   Value copy = spill(e.index(0).get());
-  callChecked(
-      "ingotRtRead",
-      {call, copy, e.make<LLVM::IntToPtrOp>(pointer, toWord(op.getAddress())),
-       e.integer(e.getI64Type(), op.getType().getIntOrFloatBitWidth() / 8)});
+  callChecked("ingotRtRead",
+              {call, copy,
+               e.make<LLVM::IntToPtrOp>(pointer, toWord(op.getAddress())),
+               e.integer(e.getI64Type(), getElementBytes(op.getType()))});
   return loadField(e, copy, 0, op.getType());
 }
 

@@ -8,8 +8,6 @@ using namespace mlir;
 
 namespace ingot::array {
 
-static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
-
 /// LLVM leaves a conversion that is out of range undefined.
 static Val saturate(Val value, IntegerType type) {
   Emitter &e = value.getEmitter();

@@ -35,6 +35,10 @@ enum class Tally : uint8_t {
 };
 
 bool isKernel(mlir::func::FuncOp function);
+/// The function of a module that has just one.
+inline mlir::func::FuncOp getKernel(mlir::ModuleOp module) {
+  return *module.getOps<mlir::func::FuncOp>().begin();
+}
 /// Whether a kernel takes and returns nothing, as once its arguments are bound.
 bool isBound(mlir::func::FuncOp kernel);
 llvm::SmallVector<ParameterAttr> getParameters(mlir::func::FuncOp kernel);

@@ -35,6 +35,11 @@ static Val splatLike(Val value, Val model) {
       withElements(model.getType(), value.getType()), value);
 }
 
+int64_t getElementBytes(Type type) {
+  return llvm::divideCeilSigned(
+      int64_t{getElementTypeOrSelf(type).getIntOrFloatBitWidth()}, 8);
+}
+
 Val Val::to(Type elementType) const {
   Type from = getElementType();
   if (from == elementType)

@@ -178,6 +178,11 @@ Val joinLanes(llvm::ArrayRef<Val> lanes);
 /// The indices from `first` on, `step` apart.
 Val spreadLanes(Val first, int64_t lanes, int64_t step = 1);
 
+inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
+
+/// What a scalar, or an element of a shaped type, takes in memory.
+int64_t getElementBytes(mlir::Type type);
+
 } // namespace ingot
 
 #endif // INGOT_DIALECTS_SUPPORT_EMITTER_H

@@ -10,6 +10,9 @@ namespace ingot::frontend {
 /// The parameters and states of `model`, in the order written.
 llvm::SmallVector<const ast::ModelMember *> getInputs(const ast::Model &model);
 
+llvm::SmallVector<const ast::ModelMember *>
+getMembers(const ast::Model &model, ast::ModelMember::Kind kind);
+
 /// A model with values for one trajectory.
 struct Instance {
   const ast::Model *model;

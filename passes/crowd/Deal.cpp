@@ -3,9 +3,9 @@
 #include "passes/crowd/Deal.h"
 
 #include "dialects/host/HostOps.h"
-#include "passes/schedule/LowerRequires.h"
-#include "passes/schedule/Outline.h"
+#include "passes/schedule/Guards.h"
 #include "passes/support/Hoisting.h"
+#include "passes/support/Threads.h"
 
 #include "dialects/array/Elements.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -223,7 +223,7 @@ static void dealRows(MapOp map, Gang &gang) {
       Vals own = terms.visitRange(lane, countPoints(e, terms.extents), WarpSize,
                                   TermsAtOnce, terms.monoid.identities);
       mapping.map(reduce.getResults(),
-                  toValues(reduceInWarp(own, terms.monoid)));
+                  toValues(agreeInWarp(own, terms.monoid)));
     }
     return e.forRange(
         lane, countPoints(e, extents[1]), e.index(WarpSize), {},

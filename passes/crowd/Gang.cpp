@@ -3,7 +3,7 @@
 #include "passes/crowd/Gang.h"
 
 #include "dialects/fuse/FuseOps.h"
-#include "passes/schedule/Outline.h"
+#include "passes/support/Threads.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include <bit>
@@ -15,15 +15,11 @@ namespace ingot::crowd {
 /// Each counter has a cache line of its own.
 constexpr int64_t CounterSpacing = 32;
 
-Vals reduceInWarp(ArrayRef<Val> values, const Monoid &monoid) {
-  Emitter &e = values.front().getEmitter();
-  Vals total(values);
-  for (int offset = 1; offset < WarpSize; offset *= 2)
-    total = monoid.combine(
-        total, shuffle(total, gpu::ShuffleMode::XOR, e.index(offset)));
+Vals agreeInWarp(ArrayRef<Val> values, const Monoid &monoid) {
   // Which of two zeros or NaNs wins may depend on their order, and the threads
   // must not come to take different branches.
-  return shuffle(total, gpu::ShuffleMode::IDX, e.index(0));
+  return shuffle(reduceInWarp(values, monoid), gpu::ShuffleMode::IDX,
+                 values.front().getEmitter().index(0));
 }
 
 static fuse::SeatOp takeSeat(Emitter &e) {
@@ -95,7 +91,7 @@ static Vals collect(Emitter &e, ArrayRef<Val> models, int64_t count,
 }
 
 Vals Gang::reduceInBlock(ArrayRef<Val> values, const Monoid &monoid) {
-  Vals total = reduceInWarp(values, monoid);
+  Vals total = agreeInWarp(values, monoid);
   int64_t warps = threads / WarpSize;
   if (warps == 1)
     return total;

@@ -3,12 +3,12 @@
 #ifndef INGOT_PASSES_CROWD_GANG_H
 #define INGOT_PASSES_CROWD_GANG_H
 
-#include "passes/schedule/Team.h"
+#include "passes/support/Warp.h"
 
 namespace ingot::crowd {
 
 /// The `values` of all 32 threads combined, with the same bits for each.
-Vals reduceInWarp(llvm::ArrayRef<Val> values, const Monoid &monoid);
+Vals agreeInWarp(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
 /// It emits into the body of a map that has `threads`.
 class Gang {

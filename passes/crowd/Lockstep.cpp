@@ -14,7 +14,7 @@
 
 #include "dialects/host/HostOps.h"
 #include "passes/crowd/Crowds.h"
-#include "passes/schedule/LowerRequires.h"
+#include "passes/schedule/Guards.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
 

@@ -3,7 +3,8 @@
 #include "passes/crowd/Rooms.h"
 
 #include "dialects/array/Elements.h"
-#include "passes/schedule/Outline.h"
+#include "passes/analysis/Lifetimes.h"
+#include "passes/support/Threads.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include <map>
@@ -25,38 +26,18 @@ struct Life {
 };
 } // namespace
 
-using Steps = DenseMap<Operation *, std::pair<size_t, size_t>>;
-
-static void numberSteps(Operation *op, Steps &steps) {
-  size_t first = steps.size();
-  steps[op] = {};
-  for (Region &region : op->getRegions())
-    for (Operation &inner : region.getOps())
-      numberSteps(&inner, steps);
-  steps[op] = {first, steps.size() - 1};
-}
-
-static Life findLife(memref::AllocOp alloc, MapOp root, const Steps &steps) {
-  Life life{alloc};
+static Life findLife(memref::AllocOp alloc, MapOp root,
+                     const Lifetimes &lifetimes) {
+  auto [first, last] = lifetimes.find(alloc);
+  Life life{alloc, first, last};
   for (Operation *user : alloc->getUsers()) {
     Access access{user};
     std::optional<Task> task = Task::find(user, root);
     life.isOwned &=
         task && task->owns(access) && !isa<memref::AtomicRMWOp>(user);
     life.isWrittenByTask |= task && access.writes();
-    Operation *span = user;
-    for (Operation *op = user; !op->isAncestor(alloc); op = op->getParentOp())
-      if (Task::match(op) || isa<LoopLikeOpInterface>(op))
-        span = op;
-    life.first = std::min(life.first, steps.at(span).first);
-    life.last = std::max(life.last, steps.at(span).second);
   }
   return life;
-}
-
-static int64_t getElementBytes(const Room &room) {
-  return llvm::divideCeilSigned(int64_t{room.element.getIntOrFloatBitWidth()},
-                                8);
 }
 
 /// The elements of one copy of a room that is not global.
@@ -75,16 +56,16 @@ static Val emitCount(Emitter &e, const Room &room) {
 
 Rooms::Rooms(MapOp root, int64_t threads, std::optional<int64_t> sharedBytes)
     : threads(threads) {
-  Steps steps;
-  numberSteps(root, steps);
+  Lifetimes lifetimes(
+      root, [](Operation *op) { return Task::match(op).has_value(); });
   SmallVector<Life> lives;
   root.walk([&](memref::AllocOp alloc) {
     if (!Task::find(alloc, root))
-      lives.push_back(findLife(alloc, root, steps));
+      lives.push_back(findLife(alloc, root, lifetimes));
   });
   llvm::sort(lives, [&](const Life &a, const Life &b) {
-    return std::pair(a.first, steps.at(a.alloc)) <
-           std::pair(b.first, steps.at(b.alloc));
+    return std::pair(a.first, lifetimes.getStep(a.alloc)) <
+           std::pair(b.first, lifetimes.getStep(b.alloc));
   });
 
   int64_t privateBytes = 0;
@@ -105,7 +86,8 @@ Rooms::Rooms(MapOp root, int64_t threads, std::optional<int64_t> sharedBytes)
       });
     };
     if (wanted.isPrivate() && findFree() == rooms.end()) {
-      privateBytes += countElements(wanted, threads) * getElementBytes(wanted);
+      privateBytes +=
+          countElements(wanted, threads) * getElementBytes(wanted.element);
       if (privateBytes > MostPrivateBytes)
         wanted.home = Home::Global;
     }
@@ -121,9 +103,10 @@ Rooms::Rooms(MapOp root, int64_t threads, std::optional<int64_t> sharedBytes)
   int64_t left = sharedBytes.value_or(0);
   std::multimap<int64_t, Room *> candidates;
   for (Room &room : rooms)
-    if (room.home == Home::Global && getElementBytes(room) >= 4 &&
+    if (room.home == Home::Global && getElementBytes(room.element) >= 4 &&
         multiplyConstants(room.sizes).value_or(INT64_MAX) < left)
-      candidates.emplace(countElements(room, threads) * getElementBytes(room) +
+      candidates.emplace(countElements(room, threads) *
+                                 getElementBytes(room.element) +
                              GpuVectorBytes,
                          &room);
 
@@ -138,7 +121,7 @@ Val Rooms::countGlobalBytes(Emitter &host) const {
   Val total;
   for (const Room &room : rooms)
     if (room.home == Home::Global) {
-      Val bytes = emitCount(host, room) * getElementBytes(room);
+      Val bytes = emitCount(host, room) * getElementBytes(room.element);
       total = total.isNull() ? bytes : total + bytes;
     }
   return total;

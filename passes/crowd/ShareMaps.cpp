@@ -9,9 +9,9 @@
 
 #include "passes/crowd/Barriers.h"
 #include "passes/crowd/Deal.h"
-#include "passes/schedule/Outline.h"
 #include "passes/support/Atomics.h"
 #include "passes/support/Cleanup.h"
+#include "passes/support/Threads.h"
 
 #include "dialects/array/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"

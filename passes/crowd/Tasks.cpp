@@ -2,8 +2,8 @@
 
 #include "passes/crowd/Tasks.h"
 
-#include "passes/schedule/Outline.h"
 #include "passes/support/Hoisting.h"
+#include "passes/support/Threads.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/CheckedArithmetic.h"

@@ -144,7 +144,7 @@ static bool mayNeedWorkspace(MapOp producer) {
       if (auto tensor = dyn_cast<TensorType>(type))
         bytes += tensor.hasStaticShape()
                      ? static_cast<double>(tensor.getNumElements()) *
-                           llvm::divideCeil(tensor.getElementTypeBitWidth(), 8)
+                           getElementBytes(tensor)
                      : INFINITY;
   });
   return bytes > StackBudget;

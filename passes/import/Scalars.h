@@ -22,8 +22,6 @@ Vals emitArithmetic(Emitter &e, mlir::Operation *op,
 Val emitAffine(Emitter &e, mlir::AffineExpr expr, llvm::ArrayRef<Val> dims,
                llvm::ArrayRef<Val> symbols = {});
 
-inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
-
 } // namespace ingot::upstream
 
 #endif // INGOT_PASSES_IMPORT_SCALARS_H

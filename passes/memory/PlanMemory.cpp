@@ -12,10 +12,11 @@
 
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
+#include "passes/analysis/Bounds.h"
+#include "passes/analysis/Lifetimes.h"
 #include "passes/support/Hoisting.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "passes/analysis/Bounds.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -40,36 +41,6 @@ struct Temporary {
 };
 } // namespace
 
-/// The first and last step of each op of the host's.
-using Steps = DenseMap<Operation *, std::pair<size_t, size_t>>;
-
-static void numberSteps(Operation *op, Steps &steps, size_t &next) {
-  size_t first = next++;
-  if (!isa<fuse::MapOp>(op))
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps())
-        numberSteps(&inner, steps, next);
-  steps[op] = {first, next - 1};
-}
-
-static void extendLifetime(Temporary &temporary, Value buffer,
-                           const Steps &steps) {
-  for (Operation *user : buffer.getUsers()) {
-    for (Value view : user->getResults())
-      if (isa<MemRefType>(view.getType()) && steps.contains(user))
-        extendLifetime(temporary, view, steps);
-    // A use in a loop that the buffer is not made in lasts for that whole loop.
-    Operation *span = user;
-    for (Operation *op = user; !op->isAncestor(temporary.alloc);
-         op = op->getParentOp())
-      if (isa<fuse::MapOp, LoopLikeOpInterface>(op))
-        span = op;
-    auto [first, last] = steps.at(span);
-    temporary.first = std::min(temporary.first, first);
-    temporary.last = std::max(temporary.last, last);
-  }
-}
-
 /// Returns the number of slots.
 static size_t assignSlots(MutableArrayRef<Temporary> temporaries) {
   llvm::sort(temporaries, [](const Temporary &a, const Temporary &b) {
@@ -93,9 +64,8 @@ constexpr double Unreachable = 0x1p50;
 /// In `f64`, which is exact for any size that could exist and cannot overflow.
 static Val countBytes(Emitter &e, memref::AllocOp alloc,
                       function_ref<Val(Val)> getMost) {
-  Val bytes =
-      e.real(e.getF64Type(),
-             llvm::divideCeil(alloc.getType().getElementTypeBitWidth(), 8));
+  Val bytes = e.real(e.getF64Type(),
+                     static_cast<double>(getElementBytes(alloc.getType())));
   for (OpFoldResult size : alloc.getMixedSizes())
     bytes = bytes * maximum(getMost(e.index(size)), 0);
   return bytes;
@@ -129,16 +99,12 @@ static void placeLate(memref::AllocOp alloc, unsigned number) {
 static void plan(func::FuncOp kernel) {
   Block &body = kernel.front();
   hoistPrologue(body);
-  Steps steps;
-  size_t stepCount = 0;
-  numberSteps(kernel, steps, stepCount);
+  Lifetimes lifetimes(kernel,
+                      [](Operation *op) { return isa<fuse::MapOp>(op); });
   SmallVector<Temporary> temporaries;
   kernel.walk([&](memref::AllocOp alloc) {
-    Temporary temporary{.alloc = alloc, .made = temporaries.size()};
-    if (steps.contains(alloc))
-      extendLifetime(temporary, alloc, steps);
-    if (temporary.first <= temporary.last)
-      temporaries.push_back(temporary);
+    if (auto [first, last] = lifetimes.find(alloc); first <= last)
+      temporaries.push_back({alloc, first, last, temporaries.size()});
   });
   if (temporaries.empty())
     return;
@@ -154,7 +120,7 @@ static void plan(func::FuncOp kernel) {
         });
     // It evicts its slot's last tenant where it is made.
     if (isLate)
-      late.push_back({temporary.alloc, steps.at(temporary.alloc).first,
+      late.push_back({temporary.alloc, lifetimes.getStep(temporary.alloc),
                       temporary.last, temporary.made});
     return isLate;
   });

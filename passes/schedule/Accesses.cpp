@@ -209,10 +209,8 @@ std::optional<LinearAccess> Flattener::describe(Value array,
     if (!adjacentAxis || inputs.contains(flat.indices[*adjacentAxis]))
       return std::nullopt;
   }
-  LinearAccess access{
-      buffer.buffer,
-      getElementTypeOrSelf(buffer.buffer).getIntOrFloatBitWidth() / 8,
-      address.constant, address.factors, adjacentAxis};
+  LinearAccess access{buffer.buffer, getElementBytes(buffer.buffer.getType()),
+                      address.constant, address.factors, adjacentAxis};
   access.jumps = jumps;
   access.followsSpace = jumps.empty() &&
                         adjacentAxis == flat.extents.size() - 1 &&

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "passes/schedule/Outline.h"
+#include "passes/schedule/VariantAttrs.h"
 #include "passes/schedule/Variants.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -11,7 +11,7 @@ using namespace ingot;
 int64_t ingot::getCapacity(ArrayRef<Value> targets, int64_t bytes) {
   int64_t each = 0;
   for (Value target : targets)
-    each += getElementTypeOrSelf(target).getIntOrFloatBitWidth() / 8;
+    each += getElementBytes(target.getType());
   return bytes / std::max<int64_t>(each, 1) / GpuVectorBytes * GpuVectorBytes;
 }
 

@@ -208,8 +208,7 @@ Operation *TiledGemm::launch(StringRef symbol) {
 
 /// Those of an `rt::Product`.
 static SmallVector<Value> listFields(Emitter &e, const Gemm &gemm) {
-  Val bytes =
-      e.index(gemm.result.buffer.getElementType().getIntOrFloatBitWidth() / 8);
+  Val bytes = e.index(getElementBytes(gemm.result.buffer.getType()));
   Vals fields{bytes, gemm.batches, gemm.rows, gemm.columns, gemm.terms};
   for (const Matrix &matrix : {gemm.left, gemm.right, gemm.result})
     fields.append(

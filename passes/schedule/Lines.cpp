@@ -75,11 +75,10 @@ Vals ingot::combineInWarp(const Monoid &monoid, Val begin, Val end,
         Type word = type.isIndex() ? e.getI64Type() : type;
         Vals range = shuffle({begin.to(word), end.to(word)},
                              gpu::ShuffleMode::IDX, owner);
-        Vals sums = combineRange(range[0].to(type) + getLane(e).to(type),
-                                 range[1].to(type), WarpSize);
-        for (int64_t offset = 1; offset < WarpSize; offset *= 2)
-          sums = monoid.combine(
-              sums, shuffle(sums, gpu::ShuffleMode::XOR, e.index(offset)));
+        Vals sums =
+            reduceInWarp(combineRange(range[0].to(type) + getLane(e).to(type),
+                                      range[1].to(type), WarpSize),
+                         monoid);
         Vals next =
             selectEach(equal(getLane(e).to(owner.getType()), owner), sums, now);
         next.push_back(waiting & (waiting - 1));

@@ -123,15 +123,6 @@ static void markBuffers(gpu::GPUFuncOp function) {
                           LLVM::LLVMDialect::getNoAliasAttrName(), unit);
 }
 
-// A function's shared memory is listed after its parameters, which are known
-// only at the end. Until then an `alloca` stands for it.
-Val ingot::allocateShared(Emitter &e, int64_t size, Type element) {
-  auto space =
-      gpu::AddressSpaceAttr::get(e.getContext(), gpu::AddressSpace::Workgroup);
-  return e.make<memref::AllocaOp>(
-      MemRefType::get({size}, element, AffineMap(), space));
-}
-
 static void declareShared(gpu::GPUFuncOp function) {
   function.walk([&](memref::AllocaOp placeholder) {
     if (!gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(placeholder.getType()))

@@ -253,7 +253,7 @@ void ProductKernel::describeDirect(Operand &operand) {
 
 void ProductKernel::place(ArrayRef<Operand *> operands) {
   auto getBytes = [](const Operand *operand) -> int64_t {
-    return operand->value.getType().getIntOrFloatBitWidth() / 8;
+    return getElementBytes(operand->value.getType());
   };
   auto countParts = [&](const Operand *operand) {
     return isSplit && !operand->value.getDefiningOp<ReduceOp>() ? SplitParts

@@ -2,6 +2,7 @@
 
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/Refill.h"
+#include "passes/schedule/VariantAttrs.h"
 #include "passes/schedule/Variants.h"
 
 using namespace mlir;

@@ -5,6 +5,7 @@
 #include "dialects/host/HostOps.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/StageRuns.h"
+#include "passes/schedule/VariantAttrs.h"
 #include "passes/schedule/Variants.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Moments.h"

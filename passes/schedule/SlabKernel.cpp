@@ -10,6 +10,7 @@
 
 #include "passes/schedule/Copies.h"
 #include "passes/schedule/Outline.h"
+#include "passes/schedule/VariantAttrs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "passes/schedule/MaskAdditions.h"

@@ -15,15 +15,11 @@ constexpr size_t MostStagedBuffers = 8;
 /// With more, each save is a sector or so by itself, which the cache joins.
 constexpr size_t MostStagedStores = 24;
 
-static int64_t getElementBytes(Value buffer) {
-  return getElementTypeOrSelf(buffer).getIntOrFloatBitWidth() / 8;
-}
-
 /// `skew` is the place in its sector of the buffer's first element.
 static void stageStore(Emitter &e, RunStore run, Val stage, Val skew) {
   Value buffer = run.op.getMemRef();
-  int64_t count = SectorBytes / getElementBytes(buffer);
-  int64_t lanes = GpuVectorBytes / getElementBytes(buffer);
+  int64_t count = SectorBytes / getElementBytes(buffer.getType());
+  int64_t lanes = GpuVectorBytes / getElementBytes(buffer.getType());
   e.setInsertionPoint(run.op);
   Val address = e(run.op.getIndices()[0]);
   Val place = (address + skew) & (count - 1);
@@ -65,13 +61,13 @@ void ingot::stageRuns(Emitter &e, FlatMap &map) {
     return;
   byBuffer.remove_if([](const auto &entry) {
     return entry.second.size() > MostStagedStores ||
-           getElementBytes(entry.first) < 4;
+           getElementBytes(entry.first.getType()) < 4;
   });
 
   OpBuilder::InsertionGuard guard(e);
   for (auto &[buffer, runs] :
        byBuffer.getArrayRef().take_front(MostStagedBuffers)) {
-    int64_t bytes = getElementBytes(buffer);
+    int64_t bytes = getElementBytes(buffer.getType());
     e.setInsertionPoint(map.op);
     Val skew = (e.make<memref::ExtractAlignedPointerAsIndexOp>(buffer) &
                 (SectorBytes - 1)) /

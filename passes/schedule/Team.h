@@ -3,30 +3,9 @@
 #ifndef INGOT_PASSES_SCHEDULE_TEAM_H
 #define INGOT_PASSES_SCHEDULE_TEAM_H
 
-#include "dialects/support/Emitter.h"
-
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "passes/support/Warp.h"
 
 namespace ingot {
-
-/// A way to combine lists of values, and the list that changes nothing.
-struct Monoid {
-  /// Combines one or more lists in pairs, which rounds less than in a line.
-  Vals combineAll(llvm::ArrayRef<Vals> lists) const;
-
-  Vals identities;
-  std::function<Vals(llvm::ArrayRef<Val>, llvm::ArrayRef<Val>)> combine;
-};
-
-/// Scalars and vectors of any type as `i32`s, which is how they are exchanged.
-Vals toWords(llvm::ArrayRef<Val> values);
-/// How many words scalars of `types` make.
-int64_t countWords(mlir::TypeRange types);
-/// The inverse of `toWords`, for values of the types of `models`.
-Vals fromWords(llvm::ArrayRef<Val> words, llvm::ArrayRef<Val> models);
-/// The `values` of another thread of the warp. All 32 must get here.
-Vals shuffle(llvm::ArrayRef<Val> values, mlir::gpu::ShuffleMode mode,
-             Val operand);
 
 /// The threads whose numbers differ only in the bits from `stride` up to, but
 /// not including, `stride * size`. Both are powers of two that the host chose.

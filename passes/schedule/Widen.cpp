@@ -49,7 +49,7 @@ Vals Widener::getWide(ValueRange values) {
 }
 
 llvm::MaybeAlign Widener::getAlignment(VectorType type) const {
-  uint64_t bytes = type.getElementTypeBitWidth() / 8;
+  uint64_t bytes = getElementBytes(type);
   return llvm::Align(options.isAligned ? bytes * options.lanes : bytes);
 }
 

@@ -118,7 +118,7 @@ static Choice choose(SolveOp op, const Traits &traits, bool isGpu) {
                                        "that the call decides"}
                : Choice{{}, "its size is not known when it is compiled"};
   int64_t states = *traits.states;
-  int64_t bytes = states * op.getTime().getType().getIntOrFloatBitWidth() / 8;
+  int64_t bytes = states * getElementBytes(op.getTime().getType());
   if (stiff &&
       states <= (traits.hasArrays ? MostStiffThreadStates : MostStiffScalars))
     return {{}, "its matrix is small enough for registers"};

@@ -187,7 +187,7 @@ Value ProductRows::store(RankedTensorType type) {
   SmallVector<Type> elements{type.getElementType(), storage.getMinorType()};
   int64_t entryBytes = 0;
   for (Type element : elements)
-    entryBytes += llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+    entryBytes += getElementBytes(element);
   // Counting what could never fit might itself take very long.
   if (hasAllEntries()) {
     Val least = e.make<ReduceOp>(Reduction::Sum, measureRows(Reduction::Max),

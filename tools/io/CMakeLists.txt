@@ -29,6 +29,7 @@ add_library(IngotIO STATIC
   SizedZip.cpp
   Sparse.cpp
   TextOutput.cpp
+  Utf8.cpp
   Zip.cpp
   ZipWriter.cpp)
 target_include_directories(IngotIO SYSTEM

@@ -2,8 +2,9 @@
 
 #include "tools/plot/Svg.h"
 
+#include "tools/io/Utf8.h"
+
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -21,22 +22,8 @@ std::string formatLength(double pixels) {
 /// The bytes of the character that `text` starts with, or 0 if that is not
 /// UTF-8 or not allowed in XML. A name from an MLIR file may hold any byte.
 static size_t measureCharacter(std::string_view text) {
-  auto lead = static_cast<unsigned char>(text[0]);
-  size_t length = std::countl_one(lead);
-  if (length == 0)
-    return lead >= ' ' ? 1 : 0;
-  if (length == 1 || length > 4 || length > text.size())
-    return 0;
-  uint32_t code = lead & (0x7FU >> length);
-  for (unsigned char next : text.substr(1, length - 1)) {
-    if (std::countl_one(next) != 1)
-      return 0;
-    code = code << 6 | (next & 0x3FU);
-  }
-  constexpr std::array<uint32_t, 3> Least = {0x80, 0x800, 0x10000};
-  bool isAllowed = code < 0xD800 || (code >= 0xE000 && code < 0xFFFE) ||
-                   (code >= 0x10000 && code < 0x110000);
-  return isAllowed && code >= Least[length - 2] ? length : 0;
+  auto [code, bytes] = io::decodeCharacter(text).value_or(io::Character{});
+  return code < ' ' || code == 0xFFFE || code == 0xFFFF ? 0 : bytes;
 }
 
 void Svg::append(std::string_view text) {

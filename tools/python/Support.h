@@ -31,8 +31,6 @@ template <>
 inline constexpr const char *CapsuleName<ingot_device> = "ingot_device";
 template <>
 inline constexpr const char *CapsuleName<ingot_kernel> = "ingot_kernel";
-template <>
-inline constexpr const char *CapsuleName<ingot_program> = "ingot_program";
 
 template <typename T> T *unwrap(PyObject *capsule) {
   return static_cast<T *>(PyCapsule_GetPointer(capsule, CapsuleName<T>));

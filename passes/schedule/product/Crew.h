@@ -3,7 +3,7 @@
 #ifndef INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
 #define INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
 
-#include "passes/schedule/Team.h"
+#include "passes/support/Warp.h"
 
 namespace ingot {
 

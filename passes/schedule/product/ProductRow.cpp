@@ -96,7 +96,7 @@ bool ingot::keepsAll(MultiplyRowOp op) {
 }
 
 int64_t ingot::getTotalBytes(MultiplyRowOp op) {
-  return op.getVisit().getArgument(1).getType().getIntOrFloatBitWidth() / 8;
+  return getElementBytes(op.getVisit().getArgument(1).getType());
 }
 
 Type ingot::getHeldType(Type type) {

@@ -1,7 +1,7 @@
-//===- LowerRequires.h - Giving up a point at a failed check --------------===//
+//===- Guards.h - Skipping the code after a failed check ------------------===//
 
-#ifndef INGOT_PASSES_SCHEDULE_LOWERREQUIRES_H
-#define INGOT_PASSES_SCHEDULE_LOWERREQUIRES_H
+#ifndef INGOT_PASSES_SCHEDULE_GUARDS_H
+#define INGOT_PASSES_SCHEDULE_GUARDS_H
 
 #include "dialects/support/Emitter.h"
 
@@ -13,6 +13,10 @@ namespace ingot {
 /// the block. Returns whether all passed.
 mlir::Value guardBlock(mlir::Block &block);
 
+/// Likewise from `first` on, and skips all of that unless `isWell`.
+mlir::Value guardRest(mlir::Block &block, mlir::Block::iterator first,
+                      mlir::Value isWell);
+
 /// Emits a wait on the host, which raises any fault and so ends the call.
 void waitForFaults(Emitter &e);
 
@@ -20,4 +24,4 @@ mlir::scf::WhileOp convertToWhile(mlir::scf::ForOp loop);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SCHEDULE_LOWERREQUIRES_H
+#endif // INGOT_PASSES_SCHEDULE_GUARDS_H
