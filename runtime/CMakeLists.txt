@@ -61,9 +61,7 @@ set_source_files_properties(Version.cpp PROPERTIES
 # which exports the C API that the archives define, and nothing else.
 function(ingot_add_shared_library target name file)
   set(exports "${PROJECT_SOURCE_DIR}/runtime/exports.map")
-  set(empty "${PROJECT_BINARY_DIR}/generated/Empty.cpp")
-  file(CONFIGURE OUTPUT "${empty}" CONTENT "")
-  add_library(${target} SHARED "${empty}")
+  add_library(${target} SHARED "${PROJECT_SOURCE_DIR}/runtime/KeepStatics.cpp")
   add_library(Ingot::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
     SOVERSION 0 LINK_DEPENDS "${exports}")
@@ -76,7 +74,8 @@ function(ingot_add_shared_library target name file)
   target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${archives}>")
   # The cache tells one build from another by the build id.
   target_link_options(${target} PRIVATE LINKER:--build-id=sha1
-    "LINKER:--version-script=${exports}" LINKER:--no-undefined)
+    "LINKER:--version-script=${exports}" LINKER:--no-undefined
+    LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
 endfunction()
 
 ingot_add_shared_library(IngotRuntimeShared runtime ingot-runtime IngotRuntime)

@@ -42,7 +42,7 @@ Ref<Device> Device::open(std::string_view name) {
   if (std::optional<int> ordinal = parseGpuOrdinal(name))
     return cuda::openDevice(*ordinal);
   fail(INGOT_ERROR_USAGE, "unknown device '", name,
-       "'; expected auto, cuda, cuda:N, cpu or sim");
+       "'; expected auto, cuda, cuda:N, cuda:current, cpu or sim");
 }
 
 DeviceKind getKind(const ingot_device *device) {

@@ -1,7 +1,7 @@
 //===- DeviceCall.h - A call that runs on a device ------------------------===//
 //
 // A warm call with supplied outputs takes no lock and touches no heap between
-// here and the driver.
+// here and the driver. Only products by cuBLAS take turns to enqueue.
 //
 //===----------------------------------------------------------------------===//
 

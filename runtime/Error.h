@@ -11,8 +11,9 @@
 
 namespace ingot::rt {
 
-/// Thrown inside the library and caught at the C API. It must never unwind
-/// through LLVM, MLIR or generated code, which are built without exceptions.
+/// Thrown inside the library and caught at the C API. It must not unwind
+/// through LLVM, MLIR or generated code, which are built without exceptions,
+/// unless LLVM would otherwise end the process.
 class Error : public std::runtime_error {
 public:
   Error(ingot_error_kind kind, const std::string &message)

@@ -92,7 +92,8 @@ CallPlan planCall(const CompiledKernel &kernel,
 
 class ResidentKernel;
 
-/// A compiled kernel on a device. Every interface launches through this class.
+/// A compiled kernel on a device. Every interface checks its arguments through
+/// this class.
 class Executable {
 public:
   Executable(ingot_device *device, CompiledKernel kernel);

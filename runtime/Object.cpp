@@ -6,6 +6,8 @@
 #include "runtime/InlineArray.h"
 #include "runtime/Kernel.h"
 #include "runtime/Message.h"
+#include "runtime/cuda/CudaDevice.h"
+#include "runtime/cuda/Gpus.h"
 
 #include <algorithm>
 #include <bit>
@@ -24,8 +26,17 @@ static std::string describe(const ObjectTarget &target) {
                                   : concat("sm_", target.architecture);
 }
 
-/// PTX also runs on every later GPU, so this takes the newest that is old
-/// enough.
+/// A later GPU may have less shared memory than the code counts on.
+static bool fitsSharedMemory(const ObjectTarget &target, ingot_device *device) {
+  return std::ranges::all_of(
+      std::span(target.variants, target.variantCount),
+      [&](const ObjectVariant &variant) {
+        return variant.sharedBytes <=
+               cuda::getGpu(Device::from(device)).maxSharedBytes;
+      });
+}
+
+/// PTX runs on later GPUs too, so this takes the newest that is old enough.
 static const ObjectTarget &chooseTarget(const ingot_object &object,
                                         ingot_device *device) {
   bool isGpu = getKind(device) == DeviceKind::Cuda;
@@ -36,8 +47,11 @@ static const ObjectTarget &chooseTarget(const ingot_object &object,
   for (const ObjectTarget &target :
        std::span(object.targets, object.targetCount)) {
     all += concat(all.empty() ? "" : ", ", describe(target));
-    if (name.starts_with(target.kind) && target.architecture <= capability &&
-        (!best || target.architecture > best->architecture))
+    if (!name.starts_with(target.kind) || target.architecture > capability)
+      continue;
+    if (isGpu && !fitsSharedMemory(target, device))
+      all += " (which needs more shared memory)";
+    else if (!best || target.architecture > best->architecture)
       best = &target;
   }
   if (!best)

@@ -43,6 +43,12 @@ ScratchPool::Lease ScratchPool::findBlock(Use use, int64_t bytes, Stream stream,
       return lease;
   }
 
+  // Nothing says when a stream is destroyed, so what those before it kept is
+  // given up now and then.
+  constexpr int64_t BlocksBetweenTrims = 32;
+  if (stream != OwnStream && !isCapturing &&
+      ++foreignBlocks % BlocksBetweenTrims == 0)
+    trim();
   auto *block = new Block{use, streamId, stream == OwnStream, head};
   while (!head.compare_exchange_weak(block->next, block)) {
   }

@@ -42,7 +42,8 @@ public:
 
   explicit ScratchPool(Device &device) : device(device) {}
 
-  /// Takes no lock, and allocates only if no idle block is large enough.
+  /// Takes no lock, and allocates only if no idle block is large enough. May
+  /// wait on a stream's first use.
   Lease borrow(Use use, int64_t bytes, Stream stream);
 
   /// Frees the memory that no call or graph is using. False if there was none.
@@ -58,6 +59,8 @@ private:
   Device &device;
   /// The list only grows, so that it can be read without a lock.
   std::atomic<Block *> head = nullptr;
+  /// How many were made for the caller's streams.
+  std::atomic<int64_t> foreignBlocks = 0;
 };
 
 } // namespace ingot::rt

@@ -109,7 +109,14 @@ Kernel::Kernel(Session &session, ingot_device *device, GpuKernel kernel)
       foreign(std::make_unique<GpuKernel>(std::move(kernel))),
       name(foreign->getName()), parameters(foreign->getParameters()) {}
 
-Kernel::~Kernel() = default;
+Kernel::~Kernel() {
+  // They hold IR, in a context that the program's other kernels may be using.
+  if (loaded.empty())
+    return;
+  std::scoped_lock lock(session.mutex);
+  dispatchers.reset();
+  loaded.clear();
+}
 
 [[noreturn]] static void refuseName(const rt::Signature &signature,
                                     const char *wanted) {

@@ -19,17 +19,16 @@ struct Pool {
 codegen::BorrowedMachine
 codegen::borrowMachine(StringRef kind,
                        function_ref<std::unique_ptr<TargetMachine>()> make) {
-  // Never destroyed, since a static object's destructor may call a kernel.
-  static auto *pool = new Pool;
-  std::unique_lock lock(pool->mutex);
-  auto &idle = pool->idle[kind];
+  static Pool pool;
+  std::unique_lock lock(pool.mutex);
+  auto &idle = pool.idle[kind];
   std::unique_ptr<TargetMachine> machine =
       idle.empty() ? nullptr : idle.pop_back_val();
   lock.unlock();
   if (!machine)
     machine = make();
   return {machine.release(), [&idle](TargetMachine *returned) {
-            std::scoped_lock returning(pool->mutex);
+            std::scoped_lock returning(pool.mutex);
             idle.emplace_back(returned);
           }};
 }

@@ -2,6 +2,8 @@
 
 #include "codegen/backend/Ptxas.h"
 
+#include "codegen/cache/Folder.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -28,6 +30,21 @@ static Expected<std::string> findPtxas() {
 static std::string readFile(const Twine &path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> buffer = MemoryBuffer::getFile(path);
   return buffer ? (*buffer)->getBuffer().str() : "";
+}
+
+static std::error_code writeFile(StringRef path, StringRef contents) {
+  if (!isWithinFileLimit(contents.size()))
+    return std::make_error_code(std::errc::file_too_large);
+  std::error_code error;
+  raw_fd_ostream file(path, error);
+  if (error)
+    return error;
+  file << contents;
+  file.close();
+  error = file.error();
+  // Left set, it is a fatal one.
+  file.clear_error();
+  return error;
 }
 
 static StringMap<Assembly::Usage> parseReport(StringRef report) {
@@ -63,7 +80,7 @@ Expected<Assembly> ingot::codegen::assemble(StringRef ptx,
   std::string input = (folder + "/kernel.ptx").str();
   std::string output = (folder + "/kernel.cubin").str();
   std::string log = (folder + "/log").str();
-  if (std::error_code error = sys::writeFileWithEncoding(input, ptx))
+  if (std::error_code error = writeFile(input, ptx))
     return createStringError("cannot write " + input + ": " + error.message());
   int status = sys::ExecuteAndWait(
       *ptxas, {*ptxas, "-v", "-arch", architecture, input, "-o", output},

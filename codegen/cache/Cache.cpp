@@ -14,10 +14,9 @@ namespace {
 /// Forgets its oldest entries first.
 class Memory {
 public:
-  /// Never destroyed, since a static object's destructor may call a kernel.
   static Memory &get() {
-    static auto *memory = new Memory;
-    return *memory;
+    static Memory memory;
+    return memory;
   }
 
   std::optional<std::string> find(const Digest &key) {

@@ -119,11 +119,9 @@ static void makeRoom(const Descriptor &shard, int64_t bytes) {
   }
 }
 
-/// Writing past `ulimit -f` would kill the process.
-static bool fitsInFile(size_t bytes) {
+bool ingot::codegen::isWithinFileLimit(size_t bytes) {
   rlimit limit = {};
-  return bytes <= ShardBytes && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-         bytes <= limit.rlim_cur;
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
 }
 
 std::optional<Folder> Folder::find() {
@@ -172,7 +170,8 @@ bool Folder::write(const Digest &key, StringRef contents) const {
   std::string bytes = getChecksum(key, contents) + contents.str();
   // Processes in different containers may have the same id.
   uint64_t unique = 0;
-  if (!fitsInFile(bytes.size()) || getRandomBytes(&unique, sizeof(unique)))
+  if (bytes.size() > ShardBytes || !isWithinFileLimit(bytes.size()) ||
+      getRandomBytes(&unique, sizeof(unique)))
     return false;
   Descriptor shard = openShard(path, name, /*mayCreate=*/true);
   if (!shard)

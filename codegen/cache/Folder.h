@@ -25,6 +25,9 @@ private:
   std::string path;
 };
 
+/// Writing past `ulimit -f` would kill the process.
+bool isWithinFileLimit(size_t bytes);
+
 } // namespace ingot::codegen
 
 #endif // INGOT_CODEGEN_CACHE_FOLDER_H

@@ -88,6 +88,37 @@ static bool dependsThroughEarlierPass(Slice slice, VariableOp variable) {
   return false;
 }
 
+/// The array that `value` is a slice or a reshaping of, or null.
+static Value findWhole(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (auto generate = dyn_cast_if_present<GenerateOp>(op))
+    op = generate.getBody()
+             .front()
+             .getTerminator()
+             ->getOperand(0)
+             .getDefiningOp();
+  return isa_and_present<ViewOp, VariableOp, tensor::CastOp, tensor::ExtractOp>(
+             op)
+             ? op->getOperand(0)
+             : Value();
+}
+
+/// Whether `slice` reads the elements of `x` through the array that `x` was
+/// taken from. Other parts of that array do not count.
+static bool readsWholeOf(const Slice &slice, Value x) {
+  bool isReshaped = false;
+  for (Value whole = findWhole(x); whole; whole = findWhole(x = whole)) {
+    isReshaped |= isa<GenerateOp>(x.getDefiningOp());
+    if (llvm::any_of(slice.ops, [&](Operation *op) {
+          return llvm::is_contained(op->getOperands(), whole) &&
+                 !isa<tensor::DimOp>(op) &&
+                 (isReshaped || !findWhole(op->getResult(0)));
+        }))
+      return true;
+  }
+  return false;
+}
+
 static LogicalResult check(DerivativeOp op, const Slice &slice,
                            VariableOp variable) {
   if (dependsThroughEarlierPass(slice, variable))
@@ -100,15 +131,28 @@ static LogicalResult check(DerivativeOp op, const Slice &slice,
         op.getLoc(),
         "this was computed from the variable's value under another name; "
         "compute it from the name that the derivative is taken by");
+  if (!slice.hasVariable && readsWholeOf(slice, variable.getSource()))
+    return emitError(
+        op.getLoc(),
+        "this was computed from the array that the variable was taken from; "
+        "compute it from the name that the derivative is taken by");
+  if (!slice.hasVariable && llvm::any_of(slice.ops, [&](Operation *step) {
+        auto earlier = dyn_cast<VariableOp>(step);
+        return earlier && earlier.getId() == variable.getId();
+      }))
+    return emitError(op.getLoc(),
+                     "this was computed from an earlier value of the variable; "
+                     "take the derivative before the variable changes");
   Operation *mixing = findMixing(slice.ops, variable, op.getJacobian());
   if (!mixing)
     return success();
   InFlightDiagnostic error =
       emitError(op.getLoc())
-      << (op.getJacobian() ? "each element may depend on only one row of the "
-                             "variable; reshape the variable to one axis first"
-                           : "each element may depend on only one element of "
-                             "the variable; use jacobian() for more");
+      << (op.getJacobian()
+              ? "each element may depend on only one row of the "
+                "variable; compute it from a variable that has one axis"
+              : "each element may depend on only one element of "
+                "the variable; use jacobian() for more");
   error.attachNote(mixing->getLoc()) << "this combines several";
   return error;
 }

@@ -24,7 +24,11 @@ static Result toSparse(ArrayBuilder &arrays, const Argument &argument) {
 static Result toMatrix(ArrayBuilder &arrays, const Argument &argument) {
   Result x = toOperand(arrays, argument);
   if (succeeded(x) && x->shape.size() != 2)
-    return failExpecting(argument, "a matrix");
+    return x->isScalar()
+               ? failExpecting(argument, "a matrix")
+               : LogicalResult(emitError(argument.location)
+                               << "expected a matrix, not an array of rank "
+                               << x->shape.size());
   return x;
 }
 

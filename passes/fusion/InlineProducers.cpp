@@ -26,6 +26,9 @@ using fuse::MapOp;
 /// this many in one consumer, which a 3 x 3 x 3 stencil still fits, a trip
 /// through memory is cheaper.
 constexpr size_t MostRecomputations = 27;
+/// Each link of a chain is recomputed for every later map that reads any of it.
+/// Without a limit on those, its cost would be the square of its length.
+constexpr size_t MostConsumersOfChain = 16;
 
 namespace {
 /// Reads in one block at one index, which can share a copy of the producer.
@@ -133,6 +136,18 @@ static bool isRecomputedTooOften(const ReadsByConsumer &reads) {
   return llvm::any_of(reads, [](const auto &entry) {
     return entry.second.size() > MostRecomputations;
   });
+}
+
+static bool endsLongChain(MapOp producer, const ReadsByConsumer &reads) {
+  return reads.size() > MostConsumersOfChain &&
+         llvm::all_of(llvm::make_first_range(reads), llvm::IsaPred<MapOp>) &&
+         llvm::any_of(producer.getBody()->getOps<tensor::ExtractOp>(),
+                      [](tensor::ExtractOp read) {
+                        auto source = read.getTensor().getDefiningOp<MapOp>();
+                        return source && source.getUpdates().empty() &&
+                               !source.getStored() && !source.hasReduction() &&
+                               !source.hasLoop() && !source.getScanIndex();
+                      });
 }
 
 /// Workspace is dealt to threads that have no team. Each tensor counts here,
@@ -258,7 +273,7 @@ void ingot::inlineProducers(Block &block) {
       reads = collectReads(producer);
     }
     if (failed(reads) || isRecomputedTooOften(*reads) ||
-        outlivesItsSource(producer, *reads))
+        endsLongChain(producer, *reads) || outlivesItsSource(producer, *reads))
       continue;
     if (producer.hasReduction()
             ? !hoistRowReads(producer, *reads)

@@ -9,10 +9,14 @@
 #include "runtime/cpu/ThreadPool.h"
 
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
+#include <mutex>
 #include <system_error>
+#include <thread>
+#include <vector>
 
 #include <sched.h>
+#include <unistd.h>
 
 namespace ingot::rt {
 
@@ -48,7 +52,29 @@ struct ThreadPool::Loop {
   }
 };
 
-ThreadPool::~ThreadPool() {
+class ThreadPool::Workers {
+public:
+  ~Workers();
+
+  /// Those of a parent process can be neither used nor destroyed.
+  bool areInherited() const { return process != getpid(); }
+  void run(Loop &loop);
+
+private:
+  void start(int threadCount);
+  void serve(int worker);
+
+  pid_t process = getpid();
+  std::mutex mutex;
+  std::condition_variable loopAdded;
+  std::condition_variable workerLeft;
+  std::vector<std::thread> workers;
+  /// The loops that may have iterations left to take.
+  std::vector<Loop *> loops;
+  bool isStopping = false;
+};
+
+ThreadPool::Workers::~Workers() {
   {
     std::scoped_lock lock(mutex);
     isStopping = true;
@@ -58,7 +84,7 @@ ThreadPool::~ThreadPool() {
     worker.join();
 }
 
-void ThreadPool::startWorkers() {
+void ThreadPool::Workers::start(int threadCount) {
   for (auto worker = static_cast<int>(workers.size()) + 1; worker < threadCount;
        ++worker) {
     try {
@@ -70,7 +96,7 @@ void ThreadPool::startWorkers() {
   }
 }
 
-void ThreadPool::serve(int worker) {
+void ThreadPool::Workers::serve(int worker) {
   std::unique_lock lock(mutex);
   while (true) {
     loopAdded.wait(lock, [&] { return isStopping || !loops.empty(); });
@@ -87,15 +113,9 @@ void ThreadPool::serve(int worker) {
   }
 }
 
-void ThreadPool::parallelFor(int64_t begin, int64_t end, const Body &body) {
-  if (end - begin <= 1 || threadCount == 1) {
-    body(begin, end, 0);
-    return;
-  }
-
-  Loop loop = {body, begin, end, threadCount};
+void ThreadPool::Workers::run(Loop &loop) {
   std::unique_lock lock(mutex);
-  startWorkers();
+  start(loop.threadCount);
   loops.push_back(&loop);
   lock.unlock();
   loopAdded.notify_all();
@@ -104,6 +124,29 @@ void ThreadPool::parallelFor(int64_t begin, int64_t end, const Body &body) {
   lock.lock();
   std::erase(loops, &loop);
   workerLeft.wait(lock, [&] { return loop.activeWorkers == 0; });
+}
+
+ThreadPool::~ThreadPool() {
+  if (Workers *own = workers; own && !own->areInherited())
+    delete own;
+}
+
+ThreadPool::Workers &ThreadPool::getWorkers() {
+  Workers *found = workers;
+  if (found && !found->areInherited())
+    return *found;
+  auto fresh = std::make_unique<Workers>();
+  return workers.compare_exchange_strong(found, fresh.get()) ? *fresh.release()
+                                                             : *found;
+}
+
+void ThreadPool::parallelFor(int64_t begin, int64_t end, const Body &body) {
+  if (end - begin <= 1 || threadCount == 1) {
+    body(begin, end, 0);
+    return;
+  }
+  Loop loop = {body, begin, end, threadCount};
+  getWorkers().run(loop);
 }
 
 } // namespace ingot::rt

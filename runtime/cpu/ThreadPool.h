@@ -3,12 +3,9 @@
 #ifndef INGOT_RUNTIME_CPU_THREADPOOL_H
 #define INGOT_RUNTIME_CPU_THREADPOOL_H
 
-#include <condition_variable>
+#include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 namespace ingot::rt {
 
@@ -33,18 +30,13 @@ public:
 
 private:
   struct Loop;
+  class Workers;
 
-  void startWorkers();
-  void serve(int worker);
+  Workers &getWorkers();
 
   int threadCount;
-  std::mutex mutex;
-  std::condition_variable loopAdded;
-  std::condition_variable workerLeft;
-  std::vector<std::thread> workers;
-  /// The loops that may have iterations left to take.
-  std::vector<Loop *> loops;
-  bool isStopping = false;
+  /// Made by the first loop of each process, since a fork copies no threads.
+  std::atomic<Workers *> workers = nullptr;
 };
 
 } // namespace ingot::rt

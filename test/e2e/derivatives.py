@@ -184,3 +184,13 @@ for text, message in [
     ),
 ]:
     fails(f"{MODELS}kernel test(x, s, out y) {{ y = {text} }}", message, x=x, s=1.5)
+
+# A result of zero would look right, and not be what was meant.
+for body, message in [
+    ("let f = sum(x^2); let a = x[0]; y = deriv(f, a)", "was taken from"),
+    ("let w = reshape(W, -1); y = jacobian(sum(W @ W), w)", "was taken from"),
+    ("var w = x; let f = sum(w^2); w *= 0.9; y = jacobian(f, w)", "an earlier value"),
+]:
+    fails(f"kernel test(x, W, out y) {{ {body} }}", message, x=x, W=A)
+(found,) = evaluate(["deriv(a * a, b)"], "", "let (a, b) = (x[0], x[1])", x=x)
+assert found == 0

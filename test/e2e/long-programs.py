@@ -1,6 +1,8 @@
 # RUN: %python %s
 """Programs of many statements take the compiler's short cuts, and are still right."""
 
+import json
+
 import numpy as np
 from harness import fails, ingot, run, same
 
@@ -39,5 +41,16 @@ for _ in range(150):
     y = np.sin(y) + x
 same(run(SINES, x=x)["y"], y, ulps=50)
 assert "call.uni" in ingot("compile", SINES, "--arch", "sm_90", x=x)
+
+# No launch recomputes the whole of a chain that each link of is reduced.
+BALANCE = "z = z / sum(z, axis = 0)\nz = z / sum(z, axis = 1, keepdims = true)\n" * 20
+BALANCE = f"kernel k(x, out y) {{\nvar z = x\n{BALANCE}y = z }}"
+x = y = rng.random((5, 7))
+for _ in range(20):
+    y = y / y.sum(0)
+    y = y / y.sum(1, keepdims=True)
+same(run(BALANCE, x=x)["y"], y, ulps=50)
+report = json.loads(ingot("explain", BALANCE, "--json", "--device=cpu", x=x))
+assert max(len(launch["lines"]) for launch in report["details"]) < 20
 
 fails("#" * (17 << 20), "larger than 16 MiB")

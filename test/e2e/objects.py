@@ -28,7 +28,10 @@ subprocess.run([*command, "--name", "sim_pick", "-o", objects[-1]], check=True)
 program = build(INPUTS / "Objects.cpp", folder, "ingot-runtime", *objects)
 subprocess.run([program, DEVICE], check=True)
 
+(folder / "mine.h").write_text("// Mine.")
 for words, message in [
+    (["-o", folder / "mine.o"], "did not write"),
+    (["-o", folder / "bad.ing"], "names a source"),
     (["--emit", "obj"], "needs a name"),
     (["--emit", "obj", "-o", folder / "bad.h"], "needs a name"),
     (["--name", "a*/b", "-o", folder / "bad.o"], "cannot start the names"),
@@ -37,3 +40,4 @@ for words, message in [
     done = subprocess.run([*command, *words], capture_output=True, text=True)
     assert done.returncode == 2 and message in done.stderr, done
 assert not list(folder.glob("bad*"))
+assert (folder / "mine.h").read_text() == "// Mine."

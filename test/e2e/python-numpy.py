@@ -2,7 +2,12 @@
 """The Python module, on NumPy's and SciPy's arrays."""
 
 import gc
+import os
+import signal
+import subprocess
 import sys
+import time
+import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -117,3 +122,65 @@ result = ingot.compile("kernel k(x, out y) { y = -x }", ingot.Device(DEVICE)).k(
 del argument
 gc.collect()
 assert watched() is None and result[2, 3] == -11
+
+# A matrix whose values are a column of a table.
+table = np.array([[1.0, 9], [2, 9]])
+strided = scipy.sparse.csr_array((table[:, 0], [0, 1], [0, 1, 2]))
+assert_array_equal(program.square(strided).toarray(), np.diag([1.0, 4]))
+
+# x = 1 / (1 - t) has no value at 2.
+burst = ingot.compile(
+    """ode burst { state x; x' = x * x }
+    kernel k(x, out y) { y = solve(burst(x = x), 0, 2).final.x }""",
+    DEVICE,
+).k
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    burst(np.array([1.0, 0.1, 1.0]))
+    assert_allclose(burst(np.array([0.25])), 0.5, 1e-3)
+(warning,) = caught
+assert "failed: 2 " in str(warning.message) and warning.filename == __file__
+
+if DEVICE != "cpu":
+    raise SystemExit
+
+# A call that Ctrl-C ends keeps its fault to itself.
+slow = ingot.compile(
+    "kernel k(x, at, n, out y) { y = x[at] + sum(sin(arange(n))) }", "cpu"
+)
+slow.k(x[0], np.array([0]), 1 << 20)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.02)
+with assert_raises_regex(KeyboardInterrupt, ""):
+    slow.k(x[0], np.array([9]), 1 << 27)
+assert not is_refused(0)
+signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+# A child forked during another thread's call can call, and end.
+with ThreadPoolExecutor(1) as pool:
+    pool.submit(slow.k, x[0], np.array([0]), 1 << 27)
+    time.sleep(0.02)
+    if (child := os.fork()) == 0:
+        signal.alarm(20)
+        os._exit(int(program.count(1 << 22)[-1] != (1 << 22) - 1))
+assert os.waitpid(child, 0)[1] == 0
+own = ingot.compile("kernel k(n, out y) { y = arange(n) }", ingot.Device("cpu"))
+own.k(1 << 22)
+if (child := os.fork()) == 0:
+    signal.alarm(20)
+    del own
+    gc.collect()
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+
+# The process may exit while a thread is compiling.
+DAEMON = """
+import ingot, itertools, threading, time
+def compile_all():
+    for n in itertools.count():
+        ingot.compile(f"kernel k(out y) {{ y = sum(sin(arange({n}))) }}", "cpu").k()
+threading.Thread(target=compile_all, daemon=True).start()
+time.sleep(0.2)
+"""
+for _ in range(5):
+    subprocess.run([sys.executable, "-c", DAEMON], check=True)

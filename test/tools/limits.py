@@ -70,6 +70,12 @@ for body, message in [
 ]:
     Path("k.ing").write_text(f"kernel k(out y) {{ {body} }}")
     refuses(message, "check", "k.ing")
+for text in [
+    "module attributes {a.b = " + '["]>", ' * 20_000,
+    "module { // }\n" * 20_000,
+]:
+    Path("k.mlir").write_text(text)
+    refuses("nested too deeply; the limit is 1000", "check", "k.mlir")
 
 refuses_file(
     "promises 8000000000000 bytes of data, but 0 follow", "a.npy", header(10**12)
@@ -103,6 +109,15 @@ refuses(
     "full.npy: No space left on device", "run", kernels, "both", "a=1", "b=2", *outputs
 )
 assert not list(Path().glob("*total*"))
+
+# `explain` goes without ptxas if it cannot write the file for it.
+done = subprocess.run(
+    ["ingot", "explain", kernels, "copy", "x=ones(9)", "--arch", "sm_90"],
+    capture_output=True,
+    text=True,
+    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)),
+)
+assert done.returncode == 0 and "1 launch" in done.stdout, done
 
 # A driver that has none of the functions that are needed.
 compiler = shutil.which("c++") or "clang++"

@@ -5,6 +5,7 @@
 #include "tools/io/Output.h"
 
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <unistd.h>
 
@@ -22,6 +23,17 @@ static std::string chooseStage(const CompileOptions &options) {
   return "ptx";
 }
 
+/// The user did not name the header, and may have one of that name.
+static void refuseForeignHeader(const std::string &path) {
+  std::error_code ignored;
+  std::string line;
+  if (std::filesystem::is_regular_file(path, ignored) &&
+      std::getline(std::ifstream(path), line) &&
+      !line.starts_with("/* Written by `ingot compile`"))
+    failUsage("the object file's header would replace ", path,
+              ", which `ingot compile` did not write; give -o another name");
+}
+
 static void writeObject(const CompileOptions &options) {
   std::string header =
       std::filesystem::path(options.output).replace_extension(".h");
@@ -30,6 +42,7 @@ static void writeObject(const CompileOptions &options) {
               "then kernel.h");
   io::checkDestination(options.output);
   io::checkDestination(header);
+  refuseForeignHeader(header);
   auto [code, text] =
       TargetedKernel(options.kernel, options.target, /*takesList=*/true)
           .emitObject(options.name);
@@ -43,6 +56,15 @@ void compileKernel(const CompileOptions &options) {
   bool toFile = options.output != "-";
   if (options.output.empty())
     failUsage("-o needs a file name");
+  // A stored module may be stored again, which loses nothing.
+  std::error_code ignored;
+  if (options.output.ends_with(".ing") ||
+      (std::filesystem::equivalent(options.output, options.kernel.file,
+                                   ignored) &&
+       !(options.kernel.file.ends_with(".mlir") &&
+         chooseStage(options) == "ir")))
+    failUsage("-o ", options.output,
+              " names a source; give the compiled code another name");
   if (chooseStage(options) == "obj")
     return writeObject(options);
   if (options.name)

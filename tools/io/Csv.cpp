@@ -92,6 +92,10 @@ void Reader::checkRow(const CsvRow &row, bool isFirst, bool isLast) const {
     throw Error("the line is empty, which in a single column may be a missing "
                 "value; write a number or nan, or delete the line",
                 row.emptyLine);
+  if (!isFirst && row.emptyCellsLine != 0)
+    throw Error("all of the row's cells are empty, which may be a gap or "
+                "missing values; write numbers or nan, or delete the line",
+                row.emptyCellsLine);
   if (table.column && isLast && !isFirst && marksTotal(row.cells[row.begin]))
     throw Error(
         concat("the row ", quote(row.text),

@@ -72,7 +72,7 @@ bool CsvRows::takeLineEnd() {
 }
 
 bool CsvRows::next(CsvRow &row) {
-  row.emptyLine = 0;
+  row.emptyLine = row.emptyCellsLine = 0;
   while (!rest.empty()) {
     std::string_view start = rest;
     row.line = line;
@@ -95,6 +95,8 @@ bool CsvRows::next(CsvRow &row) {
       return true;
     if (row.emptyLine == 0)
       row.emptyLine = row.line;
+    if (row.emptyCellsLine == 0 && row.cells.size() > 1)
+      row.emptyCellsLine = row.line;
   }
   return false;
 }

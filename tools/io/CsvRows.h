@@ -13,6 +13,8 @@ struct CsvRow {
   int64_t line = 0;
   /// The first of the empty rows just above this one, or 0.
   int64_t emptyLine = 0;
+  /// Likewise of those that have separators.
+  int64_t emptyCellsLine = 0;
   std::string_view text;
   /// Without their quotes and padding. A doubled quote stays doubled.
   std::vector<std::string_view> cells;

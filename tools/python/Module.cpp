@@ -55,6 +55,15 @@ static PyObject *countLaunches(PyObject *, PyObject *capsule) {
                 : nullptr;
 }
 
+static PyObject *countFailures(PyObject *, PyObject *capsule) {
+  auto *device = unwrap<ingot_device>(capsule);
+  ingot_tally tally = {};
+  if (!device || failed(ingot_device_tally(device, &tally)))
+    return nullptr;
+  return Py_BuildValue("kkkk", tally.out_of_steps, tally.step_too_small,
+                       tally.not_finite, tally.inconsistent);
+}
+
 static PyObject *waitFor(PyObject *, PyObject *arguments) {
   ingot_device *device = nullptr;
   void *stream = nullptr;
@@ -175,10 +184,11 @@ static PyObject *explain(PyObject *, PyObject *arguments) {
 // NOLINTNEXTLINE(readability-identifier-naming, bugprone-reserved-identifier)
 extern "C" __attribute__((visibility("default"))) PyObject *PyInit__core() {
   using namespace ingot::python;
-  static std::array<PyMethodDef, 15> methods = {{
+  static std::array<PyMethodDef, 16> methods = {{
       {"version", getVersion, METH_NOARGS},
       {"open_device", openDevice, METH_VARARGS},
       {"count_launches", countLaunches, METH_O},
+      {"count_failures", countFailures, METH_O},
       {"wait", waitFor, METH_VARARGS},
       {"compile", compile, METH_VARARGS},
       {"call", call, METH_VARARGS},

@@ -40,7 +40,7 @@ TEST_F(Csv, GivesOneTableForEverySpelling) {
            "Report; 2024\nYear,2024\n\nx,y\nm,s\n1.5,-2\n3,40\n",
            "Results, 2024;\n;\nx;y\n1,5;-2\n3;40\n",
            "2024-01-05\n1.5,-2\n3,40\n",
-           "\n1.5,-2\n,\n\n3,40\n \n",
+           ",\n1.5,-2\n\n3,40\n \n,\n",
            ",x,y,\n,1.5,-2,\n,3,40,\n",
            "sep=;\n1,5;-2\n3;40\n",
        })
@@ -94,6 +94,8 @@ TEST_F(Csv, NamesTheLineOfAnEmptyCell) {
   EXPECT_THAT(read("1,\n3,4\n"), HasSubstr(":1: the cell in column 2 is"));
   EXPECT_THAT(read("x\n\"\"\n1\n"), HasSubstr(":2: the cell in column 'x' is"));
   EXPECT_THAT(read("x,y\n1,\n"), HasSubstr(":2: the cell in column 'y' is"));
+  EXPECT_THAT(read("a,b\n1,2\n\n,\n3,4\n"),
+              HasSubstr(":4: all of the row's cells"));
   EXPECT_THAT(read("1\n\n3\n"), HasSubstr(":2: the line is empty"));
 }
 

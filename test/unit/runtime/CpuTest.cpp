@@ -7,6 +7,7 @@
 #include <atomic>
 #include <latch>
 #include <numeric>
+#include <thread>
 
 namespace ingot::test {
 namespace {

@@ -79,6 +79,22 @@ TEST_F(CudaTest, CallWarmedOnAnotherStreamCanBeCaptured) {
   EXPECT_EQ(x.to_vector<float>(), ramp(1000, 4 * 4 * 4));
 }
 
+TEST_F(CudaTest, WorkspaceOfFinishedStreamsIsFreed) {
+  rt::Executable twice(device().get(), makeScaleTwice(device()));
+  Array x = device().upload(ramp(1 << 20));
+  // Room for the workspace of far fewer streams than there will be.
+  constexpr uint64_t MostBytes = uint64_t{40} * sizeof(float) << 20;
+  for (int step = 0; step < 100; ++step) {
+    closeStream();
+    openStream();
+    twice.call(makeValues(x, -1, x), stream);
+    callDriver("cuStreamSynchronize", stream);
+    ASSERT_LT(ingot_device_counter(device().get(), INGOT_COUNTER_BYTES_IN_USE),
+              MostBytes);
+  }
+  EXPECT_EQ(x.to_vector<float>(), ramp(1 << 20));
+}
+
 TEST_F(CudaTest, OptsInToLargeSharedMemory) {
   // Passes 7 through the last word of 64 KiB.
   rt::DeviceCode code = {"probe", R"(

@@ -121,6 +121,9 @@ def split_like_scipy(matrix: Any, is_written: bool) -> tuple[str, Sequence[Any]]
     """The format, and the values, major and minor indices in canonical order."""
     if matrix.ndim != 2:
         raise DataError(f"a sparse array must have 2 axes, not {matrix.ndim}")
+    is_strided = matrix.format in FORMATS and not matrix.data.flags.c_contiguous
+    if is_strided and not is_written:
+        matrix = matrix.copy()
     if matrix.format not in FORMATS or not matrix.has_canonical_format:
         if is_written:
             raise DataError(

@@ -4,16 +4,26 @@ import difflib
 import functools
 import os
 import threading
+import warnings
+import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core, _libraries
-from ._errors import DataError, UsageError
+from ._errors import DataError, Error, UsageError
 from ._libraries import DEFAULT_STREAM, Library, Place
 
 IN, OUT = 1, 2
 FLAGS = {"deterministic": 1, "fast_math": 2, "unchecked": 4, "no_reassociate": 16}
+MOST_STREAMS = 64
+FAILURES = (
+    'ran out of steps (status 2; if the model is stiff, use method = "rodas5p")',
+    "needed too small a step (status 3)",
+    "became NaN or infinite (status 4)",
+    "could not meet the algebraic equations (status 5)",
+)
 
 
 class Options(TypedDict, total=False):
@@ -26,7 +36,7 @@ class Options(TypedDict, total=False):
 
 
 class Device:
-    """One opening of "cuda", "cuda:N", "cpu" or "sim". Only "auto" chooses."""
+    """One opening of "cuda", "cuda:N", "cuda:current", "cpu", "sim" or "auto"."""
 
     __module__ = "ingot"
 
@@ -38,6 +48,8 @@ class Device:
         # The device has one record of faults, so a call that waits must be alone in
         # order to get its own.
         self._turn = threading.Lock()
+        self._failures = _core.count_failures(self._handle)
+        OPEN.add(self)
 
     @property
     def name(self) -> str:
@@ -51,10 +63,38 @@ class Device:
     def wait(self) -> None:
         """Waits for the calls so far, and raises a fault that one has found."""
         for stream in list(self._streams):
-            _core.wait(self._handle, stream)
-            self._streams.pop(stream, None)
+            self._wait_for(stream)
         # A graph may have been replayed since.
         _core.wait(self._handle, 0)
+        self._warn_of_failures(3)
+
+    def _wait_for(self, stream: int) -> None:
+        # Dropped first, so that another thread's call meanwhile is not forgotten.
+        owner = self._streams.pop(stream, None)
+        _core.wait(self._handle, stream)
+        del owner
+
+    def _warn_of_failures(self, stacklevel: int) -> None:
+        before, self._failures = self._failures, _core.count_failures(self._handle)
+        if before != self._failures:
+            counts = zip(before, self._failures, FAILURES, strict=True)
+            causes = ", ".join(f"{b - a} {why}" for a, b, why in counts if a != b)
+            warnings.warn(f"trajectories failed: {causes}", RuntimeWarning, stacklevel)
+
+    def _call_and_wait(
+        self, kernel: "_core.Kernel", values: list[Any], stream: int
+    ) -> None:
+        with self._turn:
+            try:
+                _core.call(kernel, values, stream)
+                _core.wait(self._handle, stream)
+            except BaseException:
+                # After Ctrl-C too, the next call must not find this one's fault, nor
+                # its launches still using the arguments.
+                with suppress(Error):
+                    _core.wait(self._handle, stream)
+                raise
+            self._warn_of_failures(4)
 
     def _upload(self, array: Any) -> Any:
         """A NumPy array as an argument for a kernel of this device."""
@@ -66,6 +106,17 @@ class Device:
 
     def __repr__(self) -> str:
         return f"ingot.Device({self._name!r})"
+
+
+OPEN: weakref.WeakSet[Device] = weakref.WeakSet()
+
+
+def forget_other_threads() -> None:
+    for device in OPEN:
+        device._turn = threading.Lock()
+
+
+os.register_at_fork(after_in_child=forget_other_threads)
 
 
 class Kernel:
@@ -99,10 +150,10 @@ class Kernel:
                     raise UsageError(f"to capture a call, pass an array for '{name}'")
                 values[out] = _core.empty()
         if place.must_wait:
-            with device._turn:
-                _core.call(self._handle, values, place.stream)
-                _core.wait(device._handle, place.stream)
+            device._call_and_wait(self._handle, values, place.stream)
         else:
+            if len(device._streams) > MOST_STREAMS and not library.is_capturing(place):
+                device._wait_for(next(iter(device._streams)))
             _core.call(self._handle, values, place.stream)
             device._streams[place.stream] = place.owner
         results = [
