@@ -4,6 +4,7 @@
 
 #include "runtime/Message.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -77,6 +78,30 @@ static void checkOffsets(Indices offsets, int64_t lines, int64_t entries) {
          offsets[lines], ", but the number of entries is ", entries);
 }
 
+/// Does not say which entry is at fault, and so needs no branch for each.
+/// Indices rise within each line just if all their falls are where one starts.
+template <typename Index>
+static bool areLinesSound(Indices offsets, Indices minor, int64_t lines,
+                          int64_t entries, int64_t width) {
+  if (entries == 0)
+    return true;
+  auto falls = [&](int64_t entry) {
+    return minor.read<Index>(entry) <= minor.read<Index>(entry - 1);
+  };
+  Index low = minor.read<Index>(0), high = low;
+  int64_t fallCount = 0;
+  for (int64_t entry = 1; entry < entries; ++entry) {
+    low = std::min(low, minor.read<Index>(entry));
+    high = std::max(high, minor.read<Index>(entry));
+    fallCount += falls(entry);
+  }
+  for (int64_t line = 1; line < lines; ++line)
+    if (int64_t start = offsets[line];
+        start != offsets[line - 1] && start != entries)
+      fallCount -= falls(start);
+  return fallCount == 0 && low >= 0 && high < width;
+}
+
 void checkCanonical(const ingot_layout &sparse) {
   Indices major = {sparse.major, sparse.major_dtype};
   Indices minor = {sparse.minor, sparse.minor_dtype};
@@ -89,6 +114,11 @@ void checkCanonical(const ingot_layout &sparse) {
 
   int64_t lines = sparse.shape[sparse.format == INGOT_CSR ? 0 : 1];
   checkOffsets(major, lines, sparse.entries);
+  auto areSound = minor.dtype == INGOT_I32 ? areLinesSound<int32_t>
+                                           : areLinesSound<int64_t>;
+  if (areSound(major, minor, lines, sparse.entries,
+               sparse.shape[sparse.format == INGOT_CSR ? 1 : 0]))
+    return;
   for (int64_t line = 0; line < lines; ++line) {
     for (int64_t entry = major[line]; entry < major[line + 1]; ++entry)
       checker.check(entry, line, minor[entry]);
