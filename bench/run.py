@@ -29,6 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="a case, or the start of several, such as softmax, descend or awkward "
         "(default: all but the awkward, pattern and boosting cases)",
     )
+    parser.add_argument("--all", action="store_true", help="run every case")
     parser.add_argument(
         "--library",
         type=Path,
@@ -74,7 +75,9 @@ def main() -> int:
     for prefix in options.cases:
         if not any(name.startswith(prefix) for name in CASES):
             parser.error(f"unknown case '{prefix}'; there are {', '.join(CASES)}")
-    named = [name for name in CASES if name.startswith(tuple(options.cases))]
+    named = [
+        name for name in CASES if options.all or name.startswith(tuple(options.cases))
+    ]
     files = products.list_files(options.matrices) if options.matrices else {}
     if options.matrices and not files:
         parser.error(f"{options.matrices} holds no .mtx file")
@@ -105,10 +108,10 @@ def main() -> int:
         else:
             print(report.format_rows(name, result), flush=True)
             records[name] = report.to_json(result)
-
-    if options.json:
-        document = {"device": device, "versions": versions, "cases": records}
-        options.json.write_text(json.dumps(document, indent=2) + "\n")
+        # After each case, so that a run that is cut short keeps what it measured.
+        if options.json:
+            document = {"device": device, "versions": versions, "cases": records}
+            options.json.write_text(json.dumps(document, indent=2) + "\n")
     return int(any("error" in record for record in records.values()))
 
 

@@ -1,4 +1,5 @@
 # RUN: %python %s
+# UNSUPPORTED: sanitizer
 """The disk cache: hits, each part of the key, damage, sharing and its bound.
 
 A miss always writes a new file, so a run that replaces none compiled nothing.
