@@ -176,10 +176,9 @@ void LineVariant::finishLine(Val piece, Val line, Val isBegun, Val isUnfinished,
       });
 }
 
-Vals LineVariant::loadPartial(Side side, Val piece, Val group) {
+Vals LineVariant::loadWords(function_ref<Val(int64_t)> locateWord) {
   Vals loaded = llvm::map_to_vector(llvm::seq(words), [&](int64_t word) {
-    return e.load(partials, {getAddress(e.index(side == Side::Tail ? 1 : 0),
-                                        word, piece, group)});
+    return e.load(partials, {locateWord(word)});
   });
   return fromWords(loaded, getMonoid().identities);
 }
@@ -196,12 +195,16 @@ void LineVariant::emitJoin(Val piece, Val number) {
   Val begun = select(equal(own, piece), note[0].to(e.getIndexType()), piece);
   Monoid monoid = getMonoid();
   auto loadTail = [&](Val earlier) {
-    return loadPartial(Side::Tail, earlier, number);
+    return loadWords([&](int64_t word) {
+      return getAddress(e.index(1), word, earlier, number);
+    });
   };
-  // Before the tails, so that the loads overlap.
-  Vals head = e.ifElse(
-      begun < piece, [&] { return loadPartial(Side::Head, piece, number); },
-      [&] { return monoid.identities; });
+  // A piece with no head reads its note again. With a branch here, ptxas keeps
+  // far fewer loads of the tails in flight.
+  Vals head = loadWords([&](int64_t word) {
+    return select(begun < piece, getAddress(e.index(0), word, own, number),
+                  own * NoteWords);
+  });
   Vals tails =
       machine.hasThreads
           ? combineInWarp(monoid, begun, piece, loadTail)

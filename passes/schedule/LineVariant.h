@@ -33,9 +33,6 @@ protected:
     Vals first, all;
     Val mask;
   };
-  /// Which of a piece's partial results: that of the line that an earlier piece
-  /// began and it ends, or that of the line that it leaves unfinished.
-  enum class Side : uint8_t { Head, Tail };
 
   // On the host.
   Val countItems() const;
@@ -76,8 +73,11 @@ private:
   Widener enter(Val line, const Group &group);
   Vals emitTerms(Widener widener, Val position);
   void emitPoints(Val line, const Group &group, llvm::ArrayRef<Val> totals);
+  /// `side` is 0 for a piece's head, the line that an earlier piece began and
+  /// it ends, and 1 for its tail, the line that it leaves unfinished.
   Val getAddress(Val side, int64_t word, Val piece, Val group) const;
-  Vals loadPartial(Side side, Val piece, Val group);
+  /// A partial total, from the address of each of its words.
+  Vals loadWords(llvm::function_ref<Val(int64_t)> locateWord);
   void emitJoin(Val piece, Val number);
 
   int64_t words = 0;
