@@ -34,7 +34,7 @@ class Result:
         return peer.is_comparable and self.ratio(peer) >= peer.target
 
 
-ROW = "{:<18}{:<15}{:>9}{:>9}{:>9}  {:<8}{}"
+ROW = "{:<20}{:<15}{:>11}{:>11}{:>9}  {:<8}{}"
 COMPACT_ROW = "{:<34}{:>8}{:>9}{:>9}  {:<8}{}"
 HEADER = ROW.format("case", "", "ms", "ratio", "target", "", "").rstrip()
 LEGEND = "A ratio is the peer's time over Ingot's: above 1, Ingot is faster."

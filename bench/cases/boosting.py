@@ -20,6 +20,11 @@ SHARED: dict[str, Any] = {
 TARGET_MS = 2500.0
 
 
+def time_fitting(model: Any, X: torch.Tensor, y: torch.Tensor) -> float:
+    """The median of three, of which the first may compile."""
+    return sorted(time_once(lambda: model.fit(X, y), 1) for _ in range(3))[1]
+
+
 def boosting(bench: Bench) -> Result:
     sys.path.append(str(bench.ingot.library.parent.parent / "python"))
     from ingot.boost import Regressor
@@ -29,20 +34,22 @@ def boosting(bench: Bench) -> Result:
     X = torch.rand(ROWS + HELD_OUT, FEATURES, device="cuda")
     y = torch.sin(6 * X[:, :10] * X[:, 10:20]).sum(1) + X[:, 20:].square().sum(1) / 4
     y += torch.randn_like(y)
-    own = Regressor(
-        n_estimators=ROUNDS,
-        subsample=0.5,
-        colsample=0.5,
-        device=f"cuda:{torch.cuda.current_device()}",
-        **SHARED,
+    device = f"cuda:{torch.cuda.current_device()}"
+    sampling, own = (
+        Regressor(
+            n_estimators=ROUNDS,
+            subsample=share,
+            colsample=share,
+            device=device,
+            **SHARED,
+        )
+        for share in (0.5, 1.0)
     )
-    # The first call compiles.
-    _, ms, _ = sorted(time_once(lambda: own.fit(X[:ROWS], y[:ROWS]), 1) for _ in "123")
+    ms, own_ms = (time_fitting(model, X[:ROWS], y[:ROWS]) for model in (sampling, own))
 
-    # It cannot sample rows, and samples features for each split.
+    # It cannot sample rows, or features for each tree. So the losses are compared without.
     peer = HistGradientBoostingRegressor(
         max_iter=ROUNDS,
-        max_features=0.5,
         min_samples_leaf=1,
         max_leaf_nodes=None,
         early_stopping=False,
@@ -53,16 +60,17 @@ def boosting(bench: Bench) -> Result:
     peer.fit(features[:ROWS], targets[:ROWS])
     peer_ms = (time.perf_counter() - start) * 1e3
 
-    loss, peer_loss = (
+    sampling_loss, loss, peer_loss = (
         mean_squared_error(targets[ROWS:], model.predict(features[ROWS:]))
-        for model in (own, peer)
+        for model in (sampling, own, peer)
     )
     if loss > 1.02 * peer_loss:
         raise AssertionError(f"the held-out loss is {loss}, against {peer_loss}")
     return Result(
         ms,
-        f"held-out loss {loss:.4f}",
+        f"held-out loss {sampling_loss:.4f}",
         [
+            Peer("no sampling", own_ms, f"held-out loss {loss:.4f}"),
             Peer("scikit-learn", peer_ms, f"held-out loss {peer_loss:.4f}, on the CPU"),
             Peer("2.5 s", TARGET_MS, target=1.0),
         ],
