@@ -43,6 +43,7 @@ PROGRAMS: dict[str, tuple[Callable[[int], str], int]] = {
     "sines": (partial(repeat, "a = sin(a) + {i}"), 100),
     "assignments to parts": (partial(repeat, "a[{i}:] += b[{i}:]"), 100),
     "dependent reductions": (partial(repeat, "a -= mean(a * {i})"), 100),
+    "branches": (partial(repeat, "if sum(a) > {i} {{ a *= 0.9 }}"), 100),
     "species, tsit5": (partial(react, "tsit5"), 20),
     "species, rodas5p": (partial(react, "rodas5p"), 20),
 }

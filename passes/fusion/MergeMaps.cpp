@@ -64,22 +64,22 @@ static bool isFillFor(Operation *op, MapOp first, MapOp second) {
 /// the first and is needed by the second.
 static Operation *findPlace(MapOp first, MapOp second) {
   bool isInThread = first->getParentOfType<MapOp>();
-  bool firstCanSink = true;
-  bool secondCanRise = true;
-  for (Operation *op = first->getNextNode();
-       op != second && (firstCanSink || secondCanRise);
-       op = op->getNextNode()) {
-    firstCanSink &= !dependsOn(op, first) && !updatesInputOf(op, first) &&
-                    (!isInThread || !mayFail(*first) || isHarmless(*op));
-    // What is left between them to check may be what makes the second safe.
-    secondCanRise &= (!mayFail(*op) || (!isInThread && isa<MapOp>(op))) &&
-                     (isFillFor(op, first, second) ||
-                      llvm::none_of(op->getUsers(), [&](Operation *user) {
-                        return second->isAncestor(user);
-                      }));
-  }
-  if (secondCanRise)
+  auto between =
+      llvm::make_range(std::next(first->getIterator()), second->getIterator());
+  // What stops a map is usually near it, so each search starts at that end.
+  if (llvm::all_of(llvm::reverse(between), [&](Operation &op) {
+        // What is left between them to check may be what makes the second safe.
+        return (!mayFail(op) || (!isInThread && isa<MapOp>(op))) &&
+               (isFillFor(&op, first, second) ||
+                llvm::none_of(op.getUsers(), [&](Operation *user) {
+                  return second->isAncestor(user);
+                }));
+      }))
     return first;
+  bool firstCanSink = llvm::all_of(between, [&](Operation &op) {
+    return !dependsOn(&op, first) && !updatesInputOf(&op, first) &&
+           (!isInThread || !mayFail(*first) || isHarmless(op));
+  });
   return firstCanSink ? second : nullptr;
 }
 

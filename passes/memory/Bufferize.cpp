@@ -59,6 +59,33 @@ static void pinYields(func::FuncOp kernel) {
     }
 }
 
+/// The analysis is cubic in the number of branches and loops that change one
+/// buffer in turn. So after many, the array moves to a new one.
+static void cutLongChains(func::FuncOp kernel, const AnalysisState &state) {
+  constexpr int LongestChain = 24;
+  DenseMap<Operation *, int> lengths;
+  kernel.walk([&](fuse::OwnOp own) {
+    if (own->getParentOfType<MapOp>())
+      return;
+    Value source = own->getOperand(0);
+    while (isa<OpResult>(source) && !source.getDefiningOp<fuse::OwnOp>()) {
+      AliasingOpOperandList aliases = state.getAliasingOpOperands(source);
+      if (aliases.getNumAliases() == 0)
+        break;
+      source = aliases.begin()->opOperand->get();
+    }
+    int length = lengths.lookup(source.getDefiningOp()) + 1;
+    lengths[own] = length % LongestChain;
+    if (length < LongestChain)
+      return;
+    OpBuilder builder(own);
+    own->setOperand(0,
+                    AllocTensorOp::create(builder, own.getLoc(),
+                                          cast<RankedTensorType>(own.getType()),
+                                          ValueRange(), own->getOperand(0)));
+  });
+}
+
 /// Stops `op` from carrying the buffers that come out of it as they went in.
 static void dropPinnedBuffers(Operation *op) {
   if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
@@ -156,10 +183,11 @@ struct BufferizePass : ingot::impl::BufferizeBase<BufferizePass> {
       return;
     pinYields(kernel);
     allocateEmptyTensors(kernel);
-    markLinks(kernel);
     OneShotBufferizationOptions options;
     // The workspace aligns its own, and on the stack padding would be waste.
     options.bufferAlignment = 0;
+    cutLongChains(kernel, AnalysisState(options));
+    markLinks(kernel);
     BufferizationState state;
     if (failed(runOneShotBufferize(kernel, options, state)))
       return signalPassFailure();

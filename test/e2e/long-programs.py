@@ -53,4 +53,15 @@ same(run(BALANCE, x=x)["y"], y, ulps=50)
 report = json.loads(ingot("explain", BALANCE, "--json", "--device=cpu", x=x))
 assert max(len(launch["lines"]) for launch in report["details"]) < 20
 
+# Many branches in a row, alone and in a loop.
+BRANCHES = "".join(
+    f"if sum(a) % 3 != {i % 3} {{ a[{i % 5}:] += {i} }}\n" for i in range(26)
+)
+x = rng.integers(0, 9, 5)
+y = x.copy()
+for i in [*range(26)] * 3:
+    y[i % 5 :] += i * (y.sum() % 3 != i % 3)
+source = f"kernel k(inout a) {{\n{BRANCHES}for round in 0..2 {{\n{BRANCHES}}} }}"
+same(run(source, a=x)["a"], y)
+
 fails("#" * (17 << 20), "larger than 16 MiB")
