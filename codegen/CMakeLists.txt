@@ -22,6 +22,7 @@ ingot_add_mlir_library(IngotCodegen
     api/Pins.cpp
     api/Program.cpp
     api/StoredModule.cpp
+    api/TextLimits.cpp
     api/TypeMapping.cpp
     api/UpstreamModule.cpp
     backend/Dispatcher.cpp

@@ -2,6 +2,7 @@
 
 #include "codegen/api/StoredModule.h"
 
+#include "codegen/api/TextLimits.h"
 #include "codegen/api/UpstreamModule.h"
 #include "dialects/array/ArrayOps.h"
 #include "dialects/host/HostOps.h"
@@ -57,41 +58,10 @@ static LogicalResult checkKernel(Operation &op) {
   return failure(result.wasInterrupted());
 }
 
-/// MLIR's parser recurses without a limit of its own.
-static LogicalResult checkNesting(MLIRContext *context,
-                                  const frontend::Source &source) {
-  constexpr size_t MostDepth = 1000;
-  StringRef text = source.getText();
-  std::string open;
-  for (size_t at = 0; at < text.size(); ++at) {
-    char c = text[at];
-    if (c == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at)
-        at += text[at] == '\\' ? 1 : 0;
-    } else if (text.substr(at).starts_with("//")) {
-      at = std::min(text.find('\n', at), text.size());
-    } else if (text.substr(at).starts_with("->") ||
-               text.substr(at).starts_with("<=")) {
-      ++at;
-    } else if (size_t kind = StringRef("([{<").find(c);
-               kind != StringRef::npos) {
-      open += ")]}>"[kind];
-    } else if (open.ends_with(c)) {
-      open.pop_back();
-    }
-    if (open.size() > MostDepth)
-      return emitError(FileLineColLoc::get(context, source.getName(),
-                                           text.take_front(at).count('\n') + 1,
-                                           at - text.rfind('\n', at)))
-             << "brackets are nested too deeply; the limit is " << MostDepth;
-  }
-  return success();
-}
-
 OwningOpRef<ModuleOp>
 codegen::readStoredModule(MLIRContext *context,
                           const frontend::Source &source) {
-  if (failed(checkNesting(context, source)))
+  if (failed(checkTextLimits(context, source)))
     return nullptr;
   // So that an op or an encoding of an unknown dialect is refused by name.
   context->allowUnregisteredDialects();

@@ -73,9 +73,22 @@ for body, message in [
 for text in [
     "module attributes {a.b = " + '["]>", ' * 20_000,
     "module { // }\n" * 20_000,
+    "#a = affine_map<(i) -> (" + "-" * 300_000 + "i)>",
+    "#a = affine_map<(i, j) -> (" + "i + j * 2 + " * 300_000 + "i)>",
+    "#a = affine_map<(i) -> (i" + " mod 7 floordiv 2" * 300_000 + ")>",
+    "!a0 = i32\n" + "".join(f"!a{i + 1} =\n tuple<!a{i}>\n" for i in range(300_000)),
 ]:
     Path("k.mlir").write_text(text)
     refuses("nested too deeply; the limit is 1000", "check", "k.mlir")
+doubling = "".join(f"!a{i + 1} = tuple<!a{i}, !a{i}>\n" for i in range(60))
+Path("k.mlir").write_text(f"!a0 = i32\n{doubling}func.func private @f(!a60)")
+refuses("k.mlir:17:23: error: this alias stands for too many others", "check", "k.mlir")
+# Many signs in a list are no nesting.
+Path("k.mlir").write_text(f"""func.func @f() -> tensor<3000xf32> {{
+  %0 = arith.constant dense<[{", ".join(["-1.0e-1"] * 3000)}]> : tensor<3000xf32>
+  return %0 : tensor<3000xf32>
+}}""")
+assert attempt("check", "k.mlir").returncode == 0
 
 refuses_file(
     "promises 8000000000000 bytes of data, but 0 follow", "a.npy", header(10**12)
