@@ -106,7 +106,7 @@ Ref<Array> Array::upload(Device &device, const ingot_layout &host) {
   }
   bool isDense = source.format == INGOT_DENSE;
   if (!isDense)
-    checkCanonical(source);
+    checkCanonical(device, source);
 
   Ref<Array> array = allocate(
       device,
@@ -169,7 +169,7 @@ static std::vector<char> stageOnHost(Device &device, ingot_layout &dense,
 static void checkCanonicalOn(Device &device, ingot_layout sparse,
                              Stream stream) {
   if (device.getKind() != DeviceKind::Cuda) {
-    checkCanonical(sparse);
+    checkCanonical(device, sparse);
     return;
   }
   if (device.isCapturing(stream))
@@ -182,7 +182,7 @@ static void checkCanonicalOn(Device &device, ingot_layout sparse,
     staged[part] = stageOnHost(device, indices, stream);
     getPartAddress(sparse, part) = indices.data;
   }
-  checkCanonical(sparse);
+  checkCanonical(device, sparse);
 }
 
 void Array::checkView(Device &device, Stream stream) {

@@ -78,31 +78,74 @@ static void checkOffsets(Indices offsets, int64_t lines, int64_t entries) {
          offsets[lines], ", but the number of entries is ", entries);
 }
 
-/// Does not say which entry is at fault, and so needs no branch for each.
-/// Indices rise within each line just if all their falls are where one starts.
-template <typename Index>
-static bool areLinesSound(Indices offsets, Indices minor, int64_t lines,
-                          int64_t entries, int64_t width) {
-  if (entries == 0)
+/// Checks the lines from `first` to `end`. It does not say which entry is at
+/// fault, and so needs no branch for each. Indices rise within each line just
+/// if all their falls are where one starts.
+template <typename Offset, typename Index>
+static bool areLinesSound(const ingot_layout &sparse, int64_t first,
+                          int64_t end) {
+  Indices major = {sparse.major, sparse.major_dtype};
+  Indices minor = {sparse.minor, sparse.minor_dtype};
+  int64_t begin = major[first], stop = major[end];
+  Offset isFalling = 0;
+  for (int64_t line = first; line < end; ++line)
+    isFalling |= major.read<Offset>(line + 1) < major.read<Offset>(line);
+  if (isFalling || begin < 0 || stop > sparse.entries)
+    return false;
+  if (begin == stop)
     return true;
+
+  auto highest = static_cast<Index>(
+      std::min<int64_t>(sparse.shape[sparse.format == INGOT_CSR ? 1 : 0] - 1,
+                        std::numeric_limits<Index>::max()));
+  // Its sign bit is set for an index that is out of range.
+  auto measure = [&](int64_t entry) {
+    auto index = minor.read<std::make_unsigned_t<Index>>(entry);
+    return static_cast<Index>(index | (highest - index));
+  };
   auto falls = [&](int64_t entry) {
     return minor.read<Index>(entry) <= minor.read<Index>(entry - 1);
   };
-  Index low = minor.read<Index>(0), high = low;
+  Index signs = measure(begin);
   int64_t fallCount = 0;
-  for (int64_t entry = 1; entry < entries; ++entry) {
-    low = std::min(low, minor.read<Index>(entry));
-    high = std::max(high, minor.read<Index>(entry));
-    fallCount += falls(entry);
+  // A count that is as narrow as the indices keeps the vectors full.
+  constexpr int64_t MostInCount = 1 << 30;
+  for (int64_t entry = begin + 1; entry < stop;) {
+    Index count = 0;
+    for (int64_t limit = std::min(stop, entry + MostInCount); entry < limit;
+         ++entry) {
+      signs |= measure(entry);
+      count += falls(entry);
+    }
+    fallCount += count;
   }
-  for (int64_t line = 1; line < lines; ++line)
-    if (int64_t start = offsets[line];
-        start != offsets[line - 1] && start != entries)
+  for (int64_t line = first + 1; line < end; ++line)
+    if (int64_t start = major.read<Offset>(line);
+        start != major.read<Offset>(line - 1) && start != stop)
       fallCount -= falls(start);
-  return fallCount == 0 && low >= 0 && high < width;
+  return fallCount == 0 && signs >= 0;
 }
 
-void checkCanonical(const ingot_layout &sparse) {
+static bool areAllLinesSound(Device &device, const ingot_layout &sparse,
+                             int64_t lines) {
+  static constexpr std::array Checks = {
+      areLinesSound<int32_t, int32_t>, areLinesSound<int32_t, int64_t>,
+      areLinesSound<int64_t, int32_t>, areLinesSound<int64_t, int64_t>};
+  auto check = Checks[(sparse.major_dtype == INGOT_I64 ? 2 : 0) +
+                      (sparse.minor_dtype == INGOT_I64 ? 1 : 0)];
+  // A piece's indices should still be in the cache when its lines read them.
+  constexpr int64_t PieceSize = 1 << 16;
+  int64_t pieces = (sparse.entries + lines) / PieceSize + 1;
+  int64_t share = lines / pieces + 1;
+  std::atomic<bool> areSound = true;
+  device.runOnHost((lines + share - 1) / share, [&](int64_t piece) {
+    if (!check(sparse, piece * share, std::min(lines, (piece + 1) * share)))
+      areSound = false;
+  });
+  return areSound;
+}
+
+void checkCanonical(Device &device, const ingot_layout &sparse) {
   Indices major = {sparse.major, sparse.major_dtype};
   Indices minor = {sparse.minor, sparse.minor_dtype};
   EntryChecker checker(sparse);
@@ -113,12 +156,10 @@ void checkCanonical(const ingot_layout &sparse) {
   }
 
   int64_t lines = sparse.shape[sparse.format == INGOT_CSR ? 0 : 1];
-  checkOffsets(major, lines, sparse.entries);
-  auto areSound = minor.dtype == INGOT_I32 ? areLinesSound<int32_t>
-                                           : areLinesSound<int64_t>;
-  if (areSound(major, minor, lines, sparse.entries,
-               sparse.shape[sparse.format == INGOT_CSR ? 1 : 0]))
+  if (major[0] == 0 && major[lines] == sparse.entries &&
+      areAllLinesSound(device, sparse, lines))
     return;
+  checkOffsets(major, lines, sparse.entries);
   for (int64_t line = 0; line < lines; ++line) {
     for (int64_t entry = major[line]; entry < major[line + 1]; ++entry)
       checker.check(entry, line, minor[entry]);

@@ -136,6 +136,14 @@ public:
 
   virtual std::unique_ptr<LoadedFunction> load(const DeviceCode &code) = 0;
 
+  /// Runs `task`, which does not throw, for each number below `count`, on such
+  /// threads of the host as the device has.
+  virtual void runOnHost(int64_t count,
+                         const std::function<void(int64_t)> &task) {
+    for (int64_t number = 0; number < count; ++number)
+      task(number);
+  }
+
   /// Whether a launch may pass `MaxLargeGpuWords`.
   virtual bool hasLargeParameters() const { return true; }
   /// Whether products of TF32 are over five times as fast as those of `f32`.

@@ -38,6 +38,14 @@ public:
     return std::make_unique<CpuFunction>(code, pool);
   }
 
+  void runOnHost(int64_t count,
+                 const std::function<void(int64_t)> &task) override {
+    pool.parallelFor(0, count, [&](int64_t begin, int64_t end, int) {
+      for (; begin < end; ++begin)
+        task(begin);
+    });
+  }
+
 private:
   ThreadPool pool;
 };
@@ -53,10 +61,14 @@ void CpuFunction::launch(const Launch &launch) {
       code.isElastic ? std::min<int64_t>(launch.gridSize, pool.getThreadCount())
                      : launch.gridSize;
   size_t sharedWords = SharedWord::countFor(code.sharedBytes);
-  std::vector<SharedWord> shared(sharedWords * pool.getThreadCount());
+  // Clearing it would cost a small launch more than its work.
+  std::unique_ptr<SharedWord[]> shared;
+  if (sharedWords > 0)
+    shared = std::make_unique_for_overwrite<SharedWord[]>(
+        sharedWords * pool.getThreadCount());
   auto runBlocks = [&](int64_t begin, int64_t end, int worker) {
     ThreadState state = {0, begin, 1, blocks,
-                         shared.data() + worker * sharedWords};
+                         shared.get() + worker * sharedWords};
     for (; state.block < end; ++state.block)
       code.function(launch.words.data(), &state);
   };

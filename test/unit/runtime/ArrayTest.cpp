@@ -128,6 +128,46 @@ TEST_P(ArrayTest, RefusesSparseArraysThatAreNotCanonical) {
   EXPECT_EQ(device().counter(INGOT_COUNTER_ALLOCATIONS), 0U);
 }
 
+/// The lines of a large matrix are checked in pieces, on several threads.
+template <typename Offset, typename Index>
+void refuseFaultsInEachPiece(const Device &device) {
+  constexpr int64_t Rows = 90'000;
+  // Rows of none, one and two entries take turns.
+  std::vector<Offset> offsets = {0};
+  std::vector<Index> columns;
+  for (int64_t row = 0; row < Rows; ++row) {
+    for (int64_t entry = 0; entry < row % 3; ++entry)
+      columns.push_back(static_cast<Index>(entry + 1));
+    offsets.push_back(static_cast<Offset>(columns.size()));
+  }
+  Floats values(columns.size());
+  auto uploadWith = [&](auto &slot, int64_t value) {
+    auto old = std::exchange(slot, value);
+    auto spoiled = std::pair(offsets, columns);
+    slot = old;
+    return device.upload_csr({Rows, 3}, spoiled.first, spoiled.second, values);
+  };
+  EXPECT_EQ(uploadWith(columns[0], 0).entries(), Rows);
+  for (int64_t row = 2; row < Rows; row += 2727) {
+    Index &second = columns[offsets[row] + 1];
+    EXPECT_FAILS(uploadWith(second, 3), DATA, "column 3, is outside");
+    EXPECT_FAILS(uploadWith(second, 1), DATA, "repeats");
+    EXPECT_FAILS(
+        uploadWith(columns[offsets[row]], std::numeric_limits<Index>::min()),
+        DATA, "is outside");
+    EXPECT_FAILS(uploadWith(offsets[row], -1), DATA, "less than");
+    EXPECT_FAILS(uploadWith(offsets[row], std::numeric_limits<Offset>::max()),
+                 DATA, "less than");
+  }
+}
+
+TEST_P(ArrayTest, FindsAFaultAnywhereInALargeMatrix) {
+  refuseFaultsInEachPiece<int32_t, int32_t>(device());
+  refuseFaultsInEachPiece<int32_t, int64_t>(device());
+  refuseFaultsInEachPiece<int64_t, int32_t>(device());
+  refuseFaultsInEachPiece<int64_t, int64_t>(device());
+}
+
 TEST(ViewTest, RefusesBadLayouts) {
   Floats host = ramp(4);
   auto *odd =
