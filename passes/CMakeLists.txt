@@ -8,7 +8,7 @@ ingot_add_mlir_library(IngotPasses
     analysis/Flow.cpp
     analysis/HostNumber.cpp
     analysis/Interval.cpp
-  analysis/Lifetimes.cpp
+    analysis/Lifetimes.cpp
     analysis/PrintBounds.cpp
     batch/Panels.cpp
     batch/Phases.cpp
@@ -59,14 +59,15 @@ ingot_add_mlir_library(IngotPasses
     memory/Links.cpp
     memory/PlanMemory.cpp
     memory/Serialize.cpp
-    schedule/BlockKernel.cpp
-  schedule/Guards.cpp
-    schedule/RowVariant.cpp
     schedule/Accesses.cpp
     schedule/AddInCache.cpp
+    schedule/BlockKernel.cpp
     schedule/Copies.cpp
+    schedule/CopiesKernel.cpp
+    schedule/CpuTileKernel.cpp
     schedule/EntryKernel.cpp
     schedule/Gemm.cpp
+    schedule/Guards.cpp
     schedule/HistogramKernel.cpp
     schedule/LineVariant.cpp
     schedule/Lines.cpp
@@ -74,6 +75,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/MaskAdditions.cpp
     schedule/Outline.cpp
     schedule/PointKernel.cpp
+    schedule/PointWalker.cpp
     schedule/ProductKernel.cpp
     schedule/ProveChecks.cpp
     schedule/ReduceKernel.cpp
@@ -82,6 +84,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/ResidentKernel.cpp
     schedule/RowLoops.cpp
     schedule/RowPlan.cpp
+    schedule/RowVariant.cpp
     schedule/ScanKernel.cpp
     schedule/Schedule.cpp
     schedule/SlabKernel.cpp
@@ -98,7 +101,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/product/BinnedKernel.cpp
     schedule/product/BitmapAccumulator.cpp
     schedule/product/Crew.cpp
-  schedule/product/CrewSort.cpp
+    schedule/product/CrewSort.cpp
     schedule/product/EntrySink.cpp
     schedule/product/HashAccumulator.cpp
     schedule/product/ProductRow.cpp
@@ -124,6 +127,7 @@ ingot_add_mlir_library(IngotPasses
     solve/Timetable.cpp
     solve/Trajectory.cpp
     sort/Argsort.cpp
+    sort/Buckets.cpp
     sort/Sort.cpp
     sparse/AvoidProduct.cpp
     sparse/Construct.cpp
@@ -143,9 +147,9 @@ ingot_add_mlir_library(IngotPasses
     support/Hoisting.cpp
     support/Locals.cpp
     support/Moments.cpp
-  support/Threads.cpp
+    support/Threads.cpp
     support/Vectors.cpp
-  support/Warp.cpp
+    support/Warp.cpp
   LINK
     IngotDialects
     MLIRArithTransforms

@@ -66,7 +66,8 @@ def ConvertToMaps : Pass<"ingot-convert-to-maps", "::mlir::func::FuncOp"> {
     Option<"isUnchecked", "unchecked", "bool", "false",
            "Leave out the checks that device code would make">,
     Option<"keepsAssociation", "no-reassociate", "bool", "false",
-           "Compute products of sparse matrices as they are written">
+           "Compute products of sparse matrices as they are written">,
+    CoresOption
   ];
   let dependentDialects = ScalarDialects # ["::ingot::fuse::FuseDialect"];
 }
@@ -190,7 +191,7 @@ def Schedule : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
     Each variant is a `gpu.module` of its own, so that it can be compiled when
     it is first launched. `sim` gets the very schedule of `cuda`.
   }];
-  let options = [DeviceOption, VectorBitsOption, SharedBytesOption];
+  let options = [DeviceOption, VectorBitsOption, SharedBytesOption, CoresOption];
   let dependentDialects = ScalarDialects # [
     "::ingot::host::HostDialect", "::mlir::gpu::GPUDialect",
     "::mlir::vector::VectorDialect"

@@ -14,7 +14,7 @@ target_link_libraries(ingot-repeater PRIVATE IngotCommands)
 # the headers of their kernels.
 set(native e2e/Inputs/native)
 add_library(ingot-test-inputs OBJECT EXCLUDE_FROM_ALL ${native}/Objects.cpp
-  ${native}/Twice.c ${native}/Twice.cpp tools/Inputs/consumer/Examples.cpp)
+  ${native}/Cores.c ${native}/Twice.c ${native}/Twice.cpp tools/Inputs/consumer/Examples.cpp)
 target_compile_definitions(ingot-test-inputs PRIVATE EXAMPLES="")
 ingot_add_kernels(ingot-test-inputs ${native}/kernels.ing KERNELS centre pick relax
   ARCHITECTURES cpu)

@@ -213,7 +213,7 @@ Value HostLowering::lower(host::LateWorkspaceOp op) {
 }
 
 Value HostLowering::lower(host::PartialsOp op) {
-  return requestMemory("ingotRtPartials", op.getType(), op.getWords());
+  return requestMemory("ingotRtPartials", op.getType(), op.getSize());
 }
 
 Value HostLowering::lower(host::ReserveOp op) {

@@ -101,6 +101,8 @@ std::optional<unsigned> fuse::getWrittenUpdate(Operation *op) {
     return store.getUpdate();
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return scatter.getUpdate();
+  if (auto advance = dyn_cast<AdvanceOp>(op))
+    return advance.getUpdate();
   return std::nullopt;
 }
 
@@ -273,6 +275,8 @@ template <typename Op> static LogicalResult verifyWrite(Op op) {
 }
 
 LogicalResult StoreOp::verify() { return verifyWrite(*this); }
+
+LogicalResult AdvanceOp::verify() { return verifyWrite(*this); }
 
 LogicalResult ScatterOp::verify() {
   if (failed(verifyWrite(*this)))

@@ -79,7 +79,7 @@ inline constexpr llvm::StringLiteral TrustsIndicesAttr = "ingot.trusts_indices";
 void noteForExplain(mlir::Operation *op, llvm::StringRef name,
                     const llvm::Twine &line);
 
-/// Which of its map's updates `op` writes, if it is a store or a scatter.
+/// Which of its map's updates `op` writes, if any.
 std::optional<unsigned> getWrittenUpdate(mlir::Operation *op);
 
 /// Adds to `values` all that they depend on in the body of `map`, through

@@ -306,6 +306,18 @@ def Fuse_ScatterOp : Fuse_Op<"scatter", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+def Fuse_AdvanceOp : Fuse_Op<"advance", [MemoryEffects<[MemRead, MemWrite]>,
+    AllTypesMatch<["value", "result"]>]> {
+  let summary = "Adds to an element of an update, and gives what it was before";
+  let description = "No two points may advance the same element.";
+  let arguments = (ins AnySignlessInteger:$value, I32Attr:$update,
+                       Variadic<Index>:$indices);
+  let results = (outs AnySignlessInteger:$result);
+  let assemblyFormat =
+      "$update `` `[` $indices `]` `by` $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
 def Fuse_CheckOp : Fuse_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let summary = "Records a fault on the device unless a condition holds";
   let description = [{

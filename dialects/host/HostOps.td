@@ -136,9 +136,9 @@ def Host_PartialsOp : Host_Op<"partials", [MemoryEffects<[MemWrite]>]> {
     Only some variants need it, so it is not planned with the workspace. It lasts
     until the next op of this kind.
   }];
-  let arguments = (ins Index:$words);
-  let results = (outs MemRefRankOf<[I32], [1]>:$result);
-  let assemblyFormat = "$words attr-dict `:` type($result)";
+  let arguments = (ins Index:$size);
+  let results = (outs MemRefRankOf<[I8, I32], [1]>:$result);
+  let assemblyFormat = "$size attr-dict `:` type($result)";
 }
 
 def Host_ReadOp : Host_Op<"read", [MemoryEffects<[MemRead, MemWrite]>]> {

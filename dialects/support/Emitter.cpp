@@ -134,9 +134,10 @@ Vals Emitter::ifElse(Val condition, function_ref<Vals()> then,
           .getResults());
 }
 
-void Emitter::forRange(Val begin, Val end, function_ref<void(Val)> body) {
+void Emitter::forRange(Val begin, Val end, int64_t step,
+                       function_ref<void(Val)> body) {
   auto loop = scf::ForOp::create(*this, begin.get(), end.get(),
-                                 integer(begin.getType(), 1).get());
+                                 integer(begin.getType(), step).get());
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
   body({*this, loop.getInductionVar()});
@@ -346,6 +347,13 @@ Vals selectEach(Val condition, ArrayRef<Val> then, ArrayRef<Val> otherwise) {
 Val ceilDiv(const Term &left, const Term &right) {
   auto [a, b] = Term::unify(left, right);
   return binary<arith::DivUIOp>(a + (b - 1), b);
+}
+
+Val addAll(ArrayRef<Val> terms) {
+  Val sum = terms.front();
+  for (Val term : terms.drop_front())
+    sum = sum + term;
+  return sum;
 }
 
 Val multiplyAll(Emitter &e, ArrayRef<Val> factors) {

@@ -81,7 +81,11 @@ public:
   void ifThen(Val condition, llvm::function_ref<void()> then);
   Vals ifElse(Val condition, llvm::function_ref<Vals()> then,
               llvm::function_ref<Vals()> otherwise);
-  void forRange(Val begin, Val end, llvm::function_ref<void(Val)> body);
+  void forRange(Val begin, Val end, llvm::function_ref<void(Val)> body) {
+    forRange(begin, end, 1, body);
+  }
+  void forRange(Val begin, Val end, int64_t step,
+                llvm::function_ref<void(Val)> body);
   /// A loop from `begin` by `step` that carries `state`, and returns the last.
   Vals forRange(Val begin, Val end, Val step, llvm::ArrayRef<Val> state,
                 llvm::function_ref<Vals(Val, llvm::ArrayRef<Val>)> body);
@@ -169,6 +173,8 @@ Vals selectEach(Val condition, llvm::ArrayRef<Val> then,
 /// For operands that are not negative.
 Val ceilDiv(const Term &left, const Term &right);
 
+/// The sum of at least one value.
+Val addAll(llvm::ArrayRef<Val> terms);
 /// The product of some indices, which is 1 for none.
 Val multiplyAll(Emitter &e, llvm::ArrayRef<Val> factors);
 

@@ -33,3 +33,31 @@ Val ingot::searchNear(Val begin, Val end, function_ref<Val(Val)> isPast) {
   markFinite(bounds[0].get().getDefiningOp());
   return e.search(bounds[0], bounds[1], isPast);
 }
+
+void ingot::forEachInLines(Val begin, Val end, ArrayRef<Partition> partitions,
+                           function_ref<void(Val, ArrayRef<Val>)> visit) {
+  Emitter &e = begin.getEmitter();
+  Vals start{begin};
+  for (const Partition &lines : partitions)
+    start.push_back(
+        e.search(e.index(0), maximum(lines.count - 1, 0),
+                 [&](Val line) { return lines.getOffset(line + 1) > begin; }));
+  Vals last = e.whileLoop(
+      start, [&](ArrayRef<Val> now) { return now[0] < end; },
+      [&](ArrayRef<Val> now) {
+        Val first = now.consume_front();
+        Vals ends;
+        Val stop = end;
+        for (auto [lines, line] : llvm::zip_equal(partitions, now)) {
+          ends.push_back(
+              select(line + 1 < lines.count, lines.getOffset(line + 1), end));
+          stop = minimum(ends.back(), stop);
+        }
+        e.forRange(first, stop, [&](Val position) { visit(position, now); });
+        Vals next{stop};
+        for (auto [line, lineEnd] : llvm::zip_equal(now, ends))
+          next.push_back(line + equal(lineEnd, stop).to(line.getType()));
+        return next;
+      });
+  markFinite(last[0].get().getDefiningOp());
+}

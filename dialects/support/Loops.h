@@ -17,6 +17,21 @@ bool mayRunForever(mlir::Operation *root);
 /// `begin`. `isPast` must be safe at `end` too.
 Val searchNear(Val begin, Val end, llvm::function_ref<Val(Val)> isPast);
 
+/// Cuts the positions from 0 on into `count` consecutive lines. The last has no
+/// end.
+struct Partition {
+  Val count;
+  /// The first position of a line. It is asked about none past `count`, if
+  /// there are positions to visit.
+  std::function<Val(Val line)> getOffset;
+};
+
+/// Visits the positions from `begin` to `end` in order, each with its line in
+/// every partition. An inner loop takes those that have the same lines.
+void forEachInLines(
+    Val begin, Val end, llvm::ArrayRef<Partition> partitions,
+    llvm::function_ref<void(Val position, llvm::ArrayRef<Val> lines)> visit);
+
 } // namespace ingot
 
 #endif // INGOT_DIALECTS_SUPPORT_LOOPS_H

@@ -351,9 +351,10 @@ struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
       op.replaceAllUsesWith(here(op.getSize()).to(op.getType()).get());
       op.erase();
     });
-    if (failed(lowerSparseOps(kernel, isDeterministic, !keepsAssociation)))
+    if (failed(lowerSparseOps(kernel,
+                              {isDeterministic, !keepsAssociation, cores})))
       return signalPassFailure();
-    kernel.walk(expandArgsort);
+    kernel.walk([&](ArgsortOp op) { expandArgsort(op, cores); });
     Converter converter(kernel,
                         {isDeterministic, isUnchecked, keepsAssociation});
     converter.convertBlock(kernel.front());

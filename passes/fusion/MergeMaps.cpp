@@ -194,10 +194,11 @@ static MapOp merge(MapOp first, MapOp second) {
                     cast<OpResult>(user->getOperand(0)).getResultNumber()));
   second.walk([&](Operation *op) {
     if (op->getParentOfType<MapOp>() == second)
-      TypeSwitch<Operation *>(op).Case<fuse::StoreOp, fuse::ScatterOp>(
-          [&](auto write) {
-            write.setUpdate(write.getUpdate() + first.getUpdates().size());
-          });
+      TypeSwitch<Operation *>(op)
+          .Case<fuse::StoreOp, fuse::ScatterOp, fuse::AdvanceOp>(
+              [&](auto write) {
+                write.setUpdate(write.getUpdate() + first.getUpdates().size());
+              });
   });
 
   ValueRange outs = merged.getResults().take_front(merged.getOuts().size());

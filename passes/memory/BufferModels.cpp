@@ -22,12 +22,18 @@ static OpResult getTiedResult(OpOperand &operand) {
   return number < first ? OpResult() : map->getResult(number - first);
 }
 
-/// `write` is a `fuse.store` or a `fuse.scatter`.
+/// `write` is a `fuse.store`, a `fuse.scatter` or a `fuse.advance`.
 static void bufferizeWrite(RewriterBase &rewriter, Operation *write,
                            Value buffer) {
   rewriter.setInsertionPoint(write);
   Value value = write->getOperand(0);
   ValueRange indices = write->getOperands().drop_front();
+  if (isa<fuse::AdvanceOp>(write)) {
+    Value old =
+        memref::LoadOp::create(rewriter, write->getLoc(), buffer, indices);
+    rewriter.replaceAllOpUsesWith(write, old);
+    value = arith::AddIOp::create(rewriter, write->getLoc(), old, value);
+  }
   auto scatter = dyn_cast<fuse::ScatterOp>(write);
   if (!scatter || scatter.getMerge() == array::Merge::Replace) {
     auto store = memref::StoreOp::create(rewriter, write->getLoc(), value,

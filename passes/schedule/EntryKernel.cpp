@@ -8,7 +8,7 @@
 
 #include "passes/schedule/Lines.h"
 #include "passes/schedule/Outline.h"
-#include "passes/schedule/Variants.h"
+#include "passes/schedule/PointWalker.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -33,6 +33,7 @@ public:
   Steps emitLaunches(StringRef symbol) override;
 
 private:
+  /// For a warp.
   void emitRun(Val first, Val length);
 
   bool isNarrow;
@@ -52,12 +53,10 @@ void EntryKernel::emitRun(Val first, Val length) {
     return Lines(op.getOffsets(), e(op.getCount()));
   };
   Vals start = llvm::map_to_vector(searches, [&](fuse::LocateOp op) {
-    return machine.hasThreads ? getLines(op).findInWarp(first)
-                              : getLines(op).find(first);
+    return getLines(op).findInWarp(first);
   });
-  int64_t step = machine.hasThreads ? WarpSize : 1;
-  e.forRange(first + (getThread(e) & (step - 1)),
-             minimum(first + length, map.pointCount), e.index(step), start,
+  e.forRange(first + (getThread(e) & (WarpSize - 1)),
+             minimum(first + length, map.pointCount), e.index(WarpSize), start,
              [&](Val position, ArrayRef<Val> earlier) {
                Widener widener(e, {});
                Vals lines;
@@ -71,10 +70,13 @@ void EntryKernel::emitRun(Val first, Val length) {
 }
 
 Variant::Steps EntryKernel::emitLaunches(StringRef symbol) {
-  if (!machine.hasThreads)
+  if (!machine.hasThreads) {
+    PointWalker walker(*this);
     return {emitLaunch(e, symbol, ceilDiv(map.pointCount, CpuRun), 1, [&] {
-      emitRun(getBlock(e) * CpuRun, e.index(CpuRun));
+      Val first = getBlock(e) * CpuRun;
+      walker.emit(first, minimum(first + CpuRun, map.pointCount));
     })};
+  }
   Val rounds = minimum(map.pointCount / EnoughThreads + 1, MostRounds);
   return {emitLaunch(
       e, symbol, ceilDiv(map.pointCount, rounds * BlockSize), BlockSize, [&] {

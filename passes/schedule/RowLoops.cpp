@@ -58,12 +58,14 @@ Variant::Summary RowLoops::summarize() const {
   static constexpr StringLiteral Guards[] = {
       "terms are contiguous", "results are contiguous", "any layout"};
   size_t kind = llvm::to_underlying(orientation);
-  return {(Names[kind] + (isSplit ? "_split" : "")).str(),
-          (Guards[kind] +
-           (lanes > 1 && machine.hasThreads ? " and aligned" : "") +
-           (isSplit ? ", with few results of many terms" : ""))
-              .str(),
-          lanes};
+  bool isWide = !machine.hasThreads && lanes * 32 > machine.vectorBits;
+  return {
+      ((isWide ? "wide_" : "") + Names[kind] + (isSplit ? "_split" : "")).str(),
+      (Guards[kind] + (isWide ? " and many" : "") +
+       (lanes > 1 && machine.hasThreads ? " and aligned" : "") +
+       (isSplit ? ", with few results of many terms" : ""))
+          .str(),
+      lanes};
 }
 
 Val RowLoops::chooseOrientation() const {

@@ -68,11 +68,10 @@ static bool spansTile(const LinearAccess &access, size_t down) {
          !access.coefficients.back().isNull();
 }
 
-bool ingot::hasTransposedLoad(const FlatMap &map, size_t axis) {
-  return llvm::any_of(map.linearAccesses, [&](const auto &entry) {
-    return isa<memref::LoadOp>(entry.first) &&
-           entry.second.adjacentAxis == axis && spansTile(entry.second, axis);
-  });
+bool ingot::isTransposedLoad(Operation *op, const LinearAccess &access,
+                             size_t axis) {
+  return isa<memref::LoadOp>(op) && access.adjacentAxis == axis &&
+         spansTile(access, axis);
 }
 
 TileKernel::TileKernel(const Job &job, size_t axis, unsigned lanes)

@@ -12,6 +12,8 @@
 #include "passes/schedule/Refill.h"
 #include "passes/schedule/RowPlan.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace ingot;
 
@@ -19,6 +21,7 @@ using namespace ingot;
 constexpr unsigned InterleavedLanes = 4;
 /// Each lane of a vector of results passes through shared memory.
 constexpr unsigned MostLanesDown = 4;
+constexpr unsigned CpuVectorsDown = 8;
 
 /// Whether masked gathers and scatters would cost a CPU more than vectors save.
 static bool chasesIndices(const FlatMap &map) {
@@ -32,6 +35,17 @@ static bool chasesIndices(const FlatMap &map) {
           llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ? 1 : 0;
   });
   return balance > 0;
+}
+
+bool ingot::isMostlyMemory(const FlatMap &map) {
+  constexpr int MostOps = 64;
+  int count = 0;
+  WalkResult result = map.getBody().walk([&](Operation *op) {
+    return isa<math::MathDialect>(op->getDialect()) || ++count > MostOps
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return !map.hasLoop && !result.wasInterrupted();
 }
 
 /// The lanes to use if the accesses that `isVector` picks become vectors, or 1.
@@ -63,9 +77,15 @@ static unsigned chooseStridedLanes(const Job &job) {
              : InterleavedLanes;
 }
 
+static bool hasTransposedLoad(const FlatMap &map, size_t axis) {
+  return llvm::any_of(map.linearAccesses, [&](const auto &entry) {
+    return isTransposedLoad(entry.first, entry.second, axis);
+  });
+}
+
 static void addTileVariants(const Job &job, Variants &variants) {
   size_t axis = job.map.extents.size() - 1;
-  if (!job.machine.hasThreads || job.map.isIrregular || axis == 0)
+  if (job.map.isIrregular || axis == 0)
     return;
   // If the program transposes nothing, an argument may still be column-major.
   do
@@ -75,8 +95,11 @@ static void addTileVariants(const Job &job, Variants &variants) {
     return access.adjacentAxis.has_value();
   });
   if (lanes > 1 && hasTransposedLoad(job.map, axis))
-    variants.push_back(makeTileKernel(job, axis, lanes));
-  variants.push_back(makeTileKernel(job, axis, 1));
+    variants.push_back((job.machine.hasThreads
+                            ? makeTileKernel
+                            : makeCpuTileKernel)(job, axis, lanes));
+  if (job.machine.hasThreads)
+    variants.push_back(makeTileKernel(job, axis, 1));
 }
 
 static void addPointVariants(const Job &job, Variants &variants) {
@@ -154,9 +177,19 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
     variants.push_back(makeResidentKernel(job, lanes));
     variants.push_back(makePackedKernel(job));
   }
+  // Going down, a CPU should use several cache lines of each row that it comes
+  // to.
+  if (!job.machine.hasThreads && best == Orientation::Down && lanes > 1 &&
+      isMostlyMemory(job.map))
+    addLoops(best, CpuVectorsDown * lanes);
   if (lanes > 1)
     addLoops(best, lanes);
   addLoops(Orientation::Either, 1);
+}
+
+static void addCopiesVariant(const Job &job, Variants &variants) {
+  if (std::unique_ptr<Variant> copies = makeCopiesKernel(job))
+    variants.push_back(std::move(copies));
 }
 
 static void addHistogramVariants(const Job &job, Variants &variants) {
@@ -167,6 +200,7 @@ static void addHistogramVariants(const Job &job, Variants &variants) {
   variants.push_back(makeHistogramKernel(job, lanes));
   if (job.map.slabs && job.machine.hasThreads)
     variants.push_back(makeSlabKernel(job, *job.map.slabs, lanes));
+  addCopiesVariant(job, variants);
 }
 
 static void addLineVariants(const Job &job, Variants &variants) {
@@ -213,6 +247,7 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
     return variants;
   }
   if (!map.getBody().getOps<fuse::LocateOp>().empty()) {
+    addCopiesVariant(job, variants);
     if (machine.hasThreads && map.indicesMayWrap)
       variants.push_back(makeEntryKernel(job, /*isNarrow=*/true));
     variants.push_back(makeEntryKernel(job, /*isNarrow=*/false));

@@ -18,6 +18,8 @@ struct Machine {
   unsigned vectorBits;
   /// The most that one block can have.
   int64_t sharedBytes;
+  /// How many blocks a CPU runs at once.
+  int64_t cores;
 };
 
 /// What the variants of one map are emitted from.
@@ -53,6 +55,9 @@ public:
 };
 
 using Variants = llvm::SmallVector<std::unique_ptr<Variant>>;
+
+/// Whether a point computes too little to keep a processor busy while it waits.
+bool isMostlyMemory(const FlatMap &map);
 
 /// The variants worth having, best first. The last is right for any arguments.
 /// `onePass`, if set, is `map` after `takeMomentsInOnePass`.
@@ -95,9 +100,14 @@ std::unique_ptr<Variant> makeHistogramKernel(const Job &job, unsigned lanes);
 std::unique_ptr<Variant> makeSlabKernel(const Job &job, const Slabs &slabs,
                                         unsigned lanes);
 std::unique_ptr<Variant> makeOwnedKernel(const Job &job, const Slabs &slabs);
+/// For a CPU. Null if the map adds into nothing that could be copied.
+std::unique_ptr<Variant> makeCopiesKernel(const Job &job);
 
-/// Whether a load of `map` runs down its rows, along `axis`.
-bool hasTransposedLoad(const FlatMap &map, size_t axis);
+/// Whether `op` is a load that runs down the rows, along `axis`.
+bool isTransposedLoad(mlir::Operation *op, const LinearAccess &access,
+                      size_t axis);
+std::unique_ptr<Variant> makeCpuTileKernel(const Job &job, size_t axis,
+                                           unsigned lanes);
 std::unique_ptr<Variant> makeTileKernel(const Job &job, size_t axis,
                                         unsigned lanes);
 

@@ -31,6 +31,8 @@ private:
   /// For the groups from `first` to `end`, or if that is null for `first`
   /// alone.
   void walk(Val piece, Val first, Val end);
+  Vals sumRange(const Monoid &monoid, Val begin, Val end,
+                function_ref<Vals(Val)> getTerms);
 };
 } // namespace
 
@@ -50,6 +52,33 @@ Val WalkKernel::emitGuard() {
       holds = access.isVector(*access.adjacentAxis, lanes, machine.hasThreads) &
               holds;
   return holds;
+}
+
+Vals WalkKernel::sumRange(const Monoid &monoid, Val begin, Val end,
+                          function_ref<Vals(Val)> getTerms) {
+  auto addTerms = [&](Val position, ArrayRef<Val> earlier) {
+    return monoid.combine(earlier, getTerms(position));
+  };
+  if (machine.hasThreads || lanes > 1)
+    return e.forRange(begin, end, e.index(1), monoid.identities, addTerms);
+  // With one sum, a CPU would mostly wait for the addition before.
+  Val pairsEnd = end - ((end - begin) & 1);
+  size_t count = monoid.identities.size();
+  Vals both = monoid.identities;
+  llvm::append_range(both, monoid.identities);
+  both =
+      e.forRange(begin, pairsEnd, e.index(2), both,
+                 [&](Val position, ArrayRef<Val> earlier) {
+                   Vals next = addTerms(position, earlier.take_front(count));
+                   llvm::append_range(
+                       next, addTerms(position + 1, earlier.drop_front(count)));
+                   return next;
+                 });
+  Vals totals = monoid.combine(ArrayRef(both).take_front(count),
+                               ArrayRef(both).drop_front(count));
+  return e.ifElse(
+      pairsEnd < end, [&] { return addTerms(pairsEnd, totals); },
+      [&] { return totals; });
 }
 
 void WalkKernel::walk(Val piece, Val first, Val end) {
@@ -73,12 +102,9 @@ void WalkKernel::walk(Val piece, Val first, Val end) {
         Val stop = minimum(lineEnd, limit - line);
         auto emitGroup = [&](Val number) {
           Group group = locate(number);
-          Vals totals =
-              e.forRange(now[1], stop, e.index(1), monoid.identities,
-                         [&](Val position, ArrayRef<Val> earlier) {
-                           return monoid.combine(
-                               earlier, emitTerms(line, position, group));
-                         });
+          Vals totals = sumRange(monoid, now[1], stop, [&](Val position) {
+            return emitTerms(line, position, group);
+          });
           finishLine(piece, line, now[2], lineEnd + line >= limit, group,
                      totals);
         };

@@ -48,7 +48,8 @@ static Value sortByCounting(Emitter &e, ArgsortOp op, ValueRange sizes) {
                            toValues(indices));
 }
 
-static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes) {
+static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
+                          int64_t cores) {
   Vals extents = e.wrap(sizes);
   Val count = multiplyAll(e, extents);
   // A ranking key falls as its value rises.
@@ -66,7 +67,7 @@ static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes) {
           count, keys, columns,
           e.index(isByte ? 8
                          : getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
-          "the elements of an array, to sort them",
+          cores, "the elements of an array, to sort them",
           extents.size() == 1 ? Val() : extents.back())
           .order;
   return generate(e, sizes, [&](ArrayRef<Val> point) {
@@ -92,13 +93,14 @@ static void storeSource(Emitter &e, ArgsortOp op, ValueRange sizes) {
   op.getSourceMutable().set(stored);
 }
 
-void ingot::expandArgsort(ArgsortOp op) {
+void ingot::expandArgsort(ArgsortOp op, int64_t cores) {
   Emitter e(op.getLoc(), op);
   SmallVector<Value> sizes = getSizes(e(op.getSource()));
-  auto emitBy = [&](auto method) {
-    return [&, method] {
-      return Vals{castTo(e(method(e, op, sizes)), op.getType())};
-    };
+  auto byCounting = [&] {
+    return Vals{castTo(e(sortByCounting(e, op, sizes)), op.getType())};
+  };
+  auto byDigits = [&] {
+    return Vals{castTo(e(sortByDigits(e, op, sizes, cores)), op.getType())};
   };
   bool isInThread =
       op->getParentOfType<GenerateOp>() || op->getParentOfType<fuse::MapOp>();
@@ -107,12 +109,12 @@ void ingot::expandArgsort(ArgsortOp op) {
   std::optional<int64_t> length = getConstantIntValue(sizes.back());
   Vals order;
   if (isInThread || (length && *length <= LongestCountedRow))
-    order = emitBy(sortByCounting)();
+    order = byCounting();
   else if (length)
-    order = emitBy(sortByDigits)();
+    order = byDigits();
   else
-    order = e.ifElse(e(sizes.back()) <= LongestCountedRow,
-                     emitBy(sortByCounting), emitBy(sortByDigits));
+    order =
+        e.ifElse(e(sizes.back()) <= LongestCountedRow, byCounting, byDigits);
   op.replaceAllUsesWith(e.make<SizedOp>(op.getType(), order[0], sizes).get());
   op.erase();
 }

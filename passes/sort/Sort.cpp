@@ -2,6 +2,7 @@
 
 #include "passes/sort/Sort.h"
 
+#include "passes/sort/Buckets.h"
 #include "passes/support/Vectors.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -12,6 +13,8 @@ using namespace ingot;
 /// The sets of a pass take as many bits for each key as there are digits.
 constexpr int64_t DigitBits = 4;
 constexpr int64_t DigitCount = 1 << DigitBits;
+/// A CPU's cache holds a line of each of this many buckets, for both arrays.
+constexpr int64_t CpuDigitBits = 8;
 
 Val ingot::countBits(Val limit) {
   Emitter &e = limit.getEmitter();
@@ -19,7 +22,7 @@ Val ingot::countBits(Val limit) {
   return (64 - e.make<math::CountLeadingZerosOp>(highest)).to(e.getIndexType());
 }
 
-static Vals sortByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
+static Vals rankByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
                         Val shift, const Twine &about) {
   Emitter &e = count.getEmitter();
   Type i32 = e.getI32Type();
@@ -72,9 +75,35 @@ static Vals sortByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
   }));
 }
 
-Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
-                         const Twine &about, Val rowLength) {
+static Vals countByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
+                         Val shift, int64_t cores, const Twine &about) {
   Emitter &e = count.getEmitter();
+  constexpr int64_t Digits = 1 << CpuDigitBits;
+  auto getDigit = [&](Val at) {
+    Val key = e.load(arrays[0], {at});
+    return ((key >> shift.to(key.getType())) & (Digits - 1))
+        .to(e.getIndexType());
+  };
+  Buckets buckets(count, rowLength, e.index(Digits), getDigit, e.getI64Type(),
+                  cores, about);
+  return e.wrap(buckets.move(
+      {arrays[0].getElementType(), arrays[1].getElementType()},
+      [&](Val begin, Val end, Buckets::Put put) {
+        e.forRange(begin, end, [&](Val at) {
+          put(at, {e.load(arrays[0], {at}), e.load(arrays[1], {at})});
+        });
+      }));
+}
+
+Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
+                         int64_t cores, const Twine &about, Val rowLength) {
+  Emitter &e = count.getEmitter();
+  int64_t digitBits = cores > 0 ? CpuDigitBits : DigitBits;
+  auto sortByDigit = [&](ArrayRef<Val> arrays, Val shift) {
+    return cores > 0
+               ? countByDigit(count, rowLength, arrays, shift, cores, about)
+               : rankByDigit(count, rowLength, arrays, shift, about);
+  };
   Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
     return Vals{e.load(keys, point), e.load(order, point)};
   });
@@ -83,10 +112,9 @@ Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
       e.index(0),
       minimum(bits,
               int64_t{getElementTypeOrSelf(keys).getIntOrFloatBitWidth()}),
-      e.index(2 * DigitBits), start, [&](Val shift, ArrayRef<Val> arrays) {
-        return sortByDigit(count, rowLength,
-                           sortByDigit(count, rowLength, arrays, shift, about),
-                           shift + DigitBits, about);
+      e.index(2 * digitBits), start, [&](Val shift, ArrayRef<Val> arrays) {
+        Vals halfway = sortByDigit(arrays, shift);
+        return sortByDigit(halfway, shift + digitBits);
       });
   return {end[0], end[1]};
 }

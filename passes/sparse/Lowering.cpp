@@ -17,9 +17,9 @@ using namespace ingot::array;
 namespace {
 class Lowering {
 public:
-  Lowering(func::FuncOp kernel, bool isDeterministic, bool mayReassociate)
-      : e(kernel.getLoc(), kernel.getContext()),
-        isDeterministic(isDeterministic), mayReassociate(mayReassociate) {}
+  Lowering(func::FuncOp kernel, SparseOptions options)
+      : e(kernel.getLoc(), kernel.getContext()), options(options),
+        flips(options.cores) {}
 
   /// Has a product that `op` multiplies by a mask be computed there alone.
   void applyMask(ApplyOp op);
@@ -41,7 +41,7 @@ private:
                                       std::optional<bool> byRows);
 
   Emitter e;
-  bool isDeterministic, mayReassociate;
+  SparseOptions options;
   Flips flips;
 };
 } // namespace
@@ -52,7 +52,7 @@ std::optional<ProductRows> Lowering::findRows(Value sparse, Operation *user,
     return std::nullopt;
   if (byRows == findProduct(sparse)->isTransposed)
     sparse = turnProduct(e, sparse);
-  return ProductRows(e, sparse, isDeterministic);
+  return ProductRows(e, sparse, options.isDeterministic);
 }
 
 void Lowering::applyMask(ApplyOp op) {
@@ -89,7 +89,7 @@ Value Lowering::fuseWithProduct(Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](ApplyOp sum) { return fuseSum(sum); })
       .Case([&](ProductOp product) {
-        return ProductRows(e, product, isDeterministic)
+        return ProductRows(e, product, options.isDeterministic)
             .store(product.getType());
       })
       .Case([&](StoreOp store) -> Value {
@@ -114,8 +114,9 @@ Value Lowering::fuseWithProduct(Operation *op) {
       })
       .Case([&](ReduceEntriesOp reduce) -> Value {
         StringRef name;
-        if (Value result =
-                mayReassociate ? avoidProduct(e, reduce, name) : Value()) {
+        if (Value result = options.mayReassociate
+                               ? avoidProduct(e, reduce, name)
+                               : Value()) {
           rewrites.insert(name);
           return result;
         }
@@ -151,9 +152,12 @@ SmallVector<Value> Lowering::emitReplacement(Operation *op) {
     return updated ? Values{updated} : Values();
   }
   return TypeSwitch<Operation *, Values>(op)
-      .Case<ReduceEntriesOp, StoreOp>(
-          [&](auto known) { return Values{lower(e, known, flips)}; })
-      .Case<SampleOp, CollectOp, TakeRowsOp, TopkOp, ArgtopkOp>(
+      .Case<ReduceEntriesOp, StoreOp>([&](auto known) {
+        return Values{lower(e, known, flips, options.cores)};
+      })
+      .Case<CollectOp, TopkOp, ArgtopkOp>(
+          [&](auto known) { return Values{lower(e, known, options.cores)}; })
+      .Case<SampleOp, TakeRowsOp>(
           [&](auto known) { return Values{lower(e, known)}; })
       .Case([&](OverlayOp overlay) { return Values(lower(e, overlay)); })
       .Default(Values());
@@ -180,7 +184,7 @@ void Lowering::lowerBlock(Block &block) {
     Operation *done = std::exchange(op, op->getPrevNode());
     if (isDead) {
       for (Value result : done->getResults())
-        flips.erase(result);
+        flips.forget(result);
       done->erase();
     }
   }
@@ -226,8 +230,8 @@ static void requireEnoughValues(RefillOp op) {
                           toValues({given, entries}));
 }
 
-LogicalResult ingot::lowerSparseOps(func::FuncOp kernel, bool isDeterministic,
-                                    bool mayReassociate) {
+LogicalResult ingot::lowerSparseOps(func::FuncOp kernel,
+                                    SparseOptions options) {
   auto hasSparse = [](Operation *op) {
     return llvm::any_of(op->getOperandTypes(), isSparse)
                ? WalkResult::interrupt()
@@ -242,7 +246,7 @@ LogicalResult ingot::lowerSparseOps(func::FuncOp kernel, bool isDeterministic,
   kernel.walk(requireEnoughValues);
   Operation *terminator = kernel.front().getTerminator();
   kernel->setAttr(fuse::TrustsIndicesAttr, UnitAttr::get(kernel.getContext()));
-  Lowering lowering(kernel, isDeterministic, mayReassociate);
+  Lowering lowering(kernel, options);
   kernel.walk([&](ApplyOp op) { lowering.applyMask(op); });
   lowering.lowerBlock(kernel.front());
   if (!lowering.rewrites.empty())

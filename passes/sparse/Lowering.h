@@ -15,27 +15,34 @@
 
 namespace ingot {
 
+struct SparseOptions {
+  bool isDeterministic, mayReassociate;
+  /// 0 except on a CPU.
+  int64_t cores;
+};
+
 /// Leaves only elementwise sparse expressions, for dense maps to read, and the
 /// `array.assemble` that each new matrix and each sparse result then is.
 mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel,
-                                   bool isDeterministic, bool mayReassociate);
+                                   SparseOptions options);
 
 // Each of these emits what its op gives, and may use other sparse ops for it.
 
 // ReduceEntries.cpp
-mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips);
+mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips,
+                  int64_t cores);
 
 // Store.cpp
-mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips);
+mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips, int64_t cores);
 mlir::Value lower(Emitter &e, array::SampleOp op);
 
 // Construct.cpp
-mlir::Value lower(Emitter &e, array::CollectOp op);
+mlir::Value lower(Emitter &e, array::CollectOp op, int64_t cores);
 mlir::Value lower(Emitter &e, array::TakeRowsOp op);
 
 // Topk.cpp
-mlir::Value lower(Emitter &e, array::TopkOp op);
-mlir::Value lower(Emitter &e, array::ArgtopkOp op);
+mlir::Value lower(Emitter &e, array::TopkOp op, int64_t cores);
+mlir::Value lower(Emitter &e, array::ArgtopkOp op, int64_t cores);
 
 // UpdateEntries.cpp
 mlir::ValueRange lower(Emitter &e, array::OverlayOp op);

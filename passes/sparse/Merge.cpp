@@ -9,13 +9,6 @@
 using namespace mlir;
 using namespace ingot;
 
-static Val addAll(ArrayRef<Val> terms) {
-  Val sum = terms.front();
-  for (Val term : terms.drop_front())
-    sum = sum + term;
-  return sum;
-}
-
 namespace {
 /// Patterns that list their lines count as one line, whose keys hold both
 /// indices. So nothing grows with the number of rows.

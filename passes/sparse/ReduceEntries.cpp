@@ -28,14 +28,14 @@ public:
         element(op.getType().getElementType()), patterns(patterns),
         shape(shape) {}
 
-  Val emit(Flips &flips) {
+  Val emit(Flips &flips, bool isForCpu) {
     if (shape.empty())
       return emitWhole(Slots(e, patterns.back()));
     // No device multiplies atomically.
     if (patterns.back().isByRows() || kind == Reduction::Prod)
       return emitAlongLines(Slots(e, {patterns.back()}, /*isByRows=*/true,
                                   /*needsOffsets=*/true, flips));
-    return emitScatter(Slots(e, patterns.back()));
+    return emitScatter(Slots(e, patterns.back()), isForCpu);
   }
 
 private:
@@ -47,7 +47,7 @@ private:
 
   Val emitWhole(const Slots &slots);
   Val emitAlongLines(const Slots &slots);
-  Val emitScatter(const Slots &slots);
+  Val emitScatter(const Slots &slots, bool isForCpu);
 
   Emitter &e;
   ReduceEntriesOp op;
@@ -117,23 +117,28 @@ static Val fromKey(Reduction kind, Val key, Type element) {
   return element.isInteger() ? key : reorderNegatives(key).bitcast(element);
 }
 
-Val Part::emitScatter(const Slots &slots) {
+/// A scatter leaves out negative indices. Testing for those is half of a CPU's
+/// work.
+static Val markUnsigned(Val index) { return index & int64_t{INT64_MAX}; }
+
+Val Part::emitScatter(const Slots &slots, bool isForCpu) {
   bool isSum = kind == Reduction::Sum;
   auto encode = [&](Val value) { return isSum ? value : toKey(kind, value); };
   // Stored if each entry has many terms, and otherwise fused.
   Value columns = tabulate(slots.getCount(), [&](Val slot) {
     return slots.getEntry(slot).column.to(e.getI64Type());
   });
-  Vals terms = generate(e, toValues(withFirst(slots.getCount(), e.wrap(shape))),
-                        [&](ArrayRef<Val> point) {
-                          Slots::Entry entry = slots.getEntry(
-                              point[0],
-                              e.load(columns, {point[0]}).to(e.getIndexType()));
-                          Vals all{encode(emitTerm(slots, entry, point))};
-                          for (Val index : withFirst(entry.row, point))
-                            all.push_back(index.to(e.getI64Type()));
-                          return all;
-                        });
+  Vals terms = generate(
+      e, toValues(withFirst(slots.getCount(), e.wrap(shape))),
+      [&](ArrayRef<Val> point) {
+        Slots::Entry entry = slots.getEntry(
+            point[0], e.load(columns, {point[0]}).to(e.getIndexType()));
+        Vals all{encode(emitTerm(slots, entry, point))};
+        for (Val index :
+             withFirst(isForCpu ? markUnsigned(entry.row) : entry.row, point))
+          all.push_back(index.to(e.getI64Type()));
+        return all;
+      });
   Val start = generate(
       e, shape, [&](ArrayRef<Val>) { return Vals{encode(getIdentity())}; })[0];
   Val merged = e.make<ScatterOp>(start.getType(),
@@ -146,7 +151,8 @@ Val Part::emitScatter(const Slots &slots) {
   })[0];
 }
 
-Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips) {
+Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips,
+                   int64_t cores) {
   SmallVector<Value> shape;
   for (int64_t axis : llvm::seq(op.getType().getRank()))
     shape.push_back(e.make<tensor::DimOp>(
@@ -154,8 +160,8 @@ Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips) {
   Patterns cover = findSupport(op.getSource()).cover;
   Val result;
   for (size_t count = 1; count <= cover.size(); ++count) {
-    Val part =
-        Part(e, op, ArrayRef(cover).take_front(count), shape).emit(flips);
+    Val part = Part(e, op, ArrayRef(cover).take_front(count), shape)
+                   .emit(flips, cores > 0);
     result =
         result.isNull() ? part : combine(op.getKind(), {result}, {part})[0];
   }

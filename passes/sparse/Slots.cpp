@@ -2,6 +2,7 @@
 
 #include "passes/sparse/Slots.h"
 
+#include "dialects/support/Loops.h"
 #include "passes/support/Vectors.h"
 
 using namespace mlir;
@@ -17,19 +18,19 @@ Slots::Slots(Emitter &e, PatternRef pattern)
   dropAnchor();
 }
 
-/// Sorts where the matrix is defined, so that no loop repeats that.
-static const StoredPattern &getFlipped(Emitter &e, Value matrix, Flips &flips) {
-  if (auto found = flips.find(matrix); found != flips.end())
+const StoredPattern &Flips::get(Emitter &e, Value matrix, bool needsOffsets) {
+  if (auto found = patterns.find(matrix); found != patterns.end())
     return found->second;
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPointAfterValue(matrix);
   // What takes the matrix apart goes in ahead of this point.
   StoredPattern pattern(e, matrix);
-  bool isByRows = PatternRef{matrix}.isByRows();
-  return flips
-      .try_emplace(matrix, pattern.flip(describeEntries(matrix) +
-                                        ", to convert it to be by " +
-                                        (isByRows ? "columns" : "rows")))
+  std::string about = describeFlip(matrix);
+  // Counting takes memory for each line, which a list may have too many of.
+  return patterns
+      .try_emplace(matrix, cores > 0 && needsOffsets
+                               ? pattern.flipByCounting(cores, about)
+                               : pattern.flip(cores, about))
       .first->second;
 }
 
@@ -39,7 +40,7 @@ Slots::Slots(Emitter &e, const array::Patterns &patterns, bool isByRows,
   for (PatternRef pattern : patterns) {
     stored.push_back(pattern.isByRows() == isByRows
                          ? StoredPattern(e, pattern.matrix)
-                         : getFlipped(e, pattern.matrix, flips));
+                         : flips.get(e, pattern.matrix, needsOffsets));
     count = count + stored.back().getEntryCount();
   }
   lineCount = stored.front().getLineCount();
@@ -114,6 +115,67 @@ Slots::Entry Slots::getEntry(Val slot, Val line) const {
   if (!byRows)
     std::swap(entry.row, entry.column);
   return entry;
+}
+
+void Slots::forEachEntry(Val line, Locals &locals,
+                         function_ref<void(const Entry &)> visit) const {
+  Vals positions, ends;
+  for (const StoredPattern &pattern : stored) {
+    positions.push_back(pattern.getOffset(line));
+    ends.push_back(pattern.getOffset(line + 1));
+  }
+  auto readIf = [&](Val condition, size_t which,
+                    Val (StoredPattern::*read)(Val) const, Val otherwise) {
+    return e.ifElse(
+        condition,
+        [&] { return Vals{(stored[which].*read)(positions[which])}; },
+        [&] { return Vals{otherwise}; })[0];
+  };
+  // Takes the next entry, which only the patterns that `haveMore` may have.
+  auto takeNext = [&](ArrayRef<Val> haveMore) {
+    Entry entry{addAll(positions), e.boolean(true), line, e.index(INT64_MAX)};
+    Vals minors;
+    for (auto [which, hasMore] : llvm::enumerate(haveMore)) {
+      minors.push_back(
+          readIf(hasMore, which, &StoredPattern::getMinor, e.index(INT64_MAX)));
+      entry.column = minimum(entry.column, minors.back());
+    }
+    for (auto [which, hasMore] : llvm::enumerate(haveMore)) {
+      // The next step waits for this, so of two it does not wait for the
+      // minimum.
+      Val isPresent =
+          hasMore & (minors[which] <=
+                     (stored.size() == 2 ? minors[1 - which] : entry.column));
+      entry.sources.push_back(
+          {patterns[which], isPresent,
+           readIf(isPresent, which, &StoredPattern::getPlace,
+                  positions[which])});
+    }
+    if (!byRows)
+      std::swap(entry.row, entry.column);
+    visit(entry);
+    for (auto [position, source] : llvm::zip_equal(positions, entry.sources))
+      position = position + source.isPresent.to(e.getIndexType());
+  };
+  auto findUnfinished = [&] {
+    return llvm::map_to_vector(llvm::seq(stored.size()), [&](size_t which) {
+      return positions[which] < ends[which];
+    });
+  };
+  Locals::Scope scope(locals, {&positions});
+  if (stored.size() != 2)
+    return markFinite(
+        locals.whileLoop([&] { return addAll(positions) < addAll(ends); },
+                         [&] { takeNext(findUnfinished()); }));
+  // Once one of two has ended, the rest of the other needs no comparisons.
+  for (std::array<bool, 2> takes :
+       {std::array{true, true}, {true, false}, {false, true}})
+    markFinite(locals.whileLoop(
+        [&] {
+          Vals unfinished = findUnfinished();
+          return unfinished[takes[0] ? 0 : 1] & unfinished[takes[1] ? 1 : 0];
+        },
+        [&] { takeNext({e.boolean(takes[0]), e.boolean(takes[1])}); }));
 }
 
 Value Slots::tabulateUsed() const {

@@ -4,13 +4,27 @@
 #define INGOT_PASSES_SPARSE_SLOTS_H
 
 #include "passes/sparse/Merge.h"
+#include "passes/support/Locals.h"
 
 #include <optional>
 
 namespace ingot {
 
-/// The patterns that have been sorted by their other axis, by their matrix.
-using Flips = llvm::DenseMap<mlir::Value, StoredPattern>;
+/// The patterns that have been sorted by their other axis.
+class Flips {
+public:
+  /// `cores` is 0 except on a CPU.
+  explicit Flips(int64_t cores) : cores(cores) {}
+
+  /// Sorts where `matrix` is defined, so that no loop repeats that.
+  /// `needsOffsets` says that the caller would tabulate those.
+  const StoredPattern &get(Emitter &e, mlir::Value matrix, bool needsOffsets);
+  void forget(mlir::Value matrix) { patterns.erase(matrix); }
+
+private:
+  int64_t cores;
+  llvm::DenseMap<mlir::Value, StoredPattern> patterns;
+};
 
 /// Numbers from 0, in order of line and then of minor index, of which each
 /// stands for at most one entry. Work on entries is a map over slots.
@@ -50,6 +64,11 @@ public:
   /// `slot` must be below the count.
   Entry getEntry(Val slot, Val line) const;
   Entry getEntry(Val slot) const { return getEntry(slot, findLine(slot)); }
+  /// Whether `forEachEntry` may be called.
+  bool canWalk() const { return !stored.empty() && !isListed; }
+  /// Visits the entries of `line` in order, by merging its patterns there.
+  void forEachEntry(Val line, Locals &locals,
+                    llvm::function_ref<void(const Entry &)> visit) const;
   /// The set of slots that are used, if there are several patterns.
   mlir::Value tabulateUsed() const;
 

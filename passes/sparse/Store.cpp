@@ -4,6 +4,9 @@
 // result. Otherwise the device finds the set of slots that it has, the host
 // waits for their number, and each of those goes to its rank in the set.
 //
+// A CPU instead cuts the lines into *pieces*, and merges the patterns along
+// each twice: to count its entries, and to write them.
+//
 //===----------------------------------------------------------------------===//
 
 #include "passes/sparse/Lowering.h"
@@ -16,6 +19,10 @@
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
+
+constexpr StringLiteral About = "the entries that a new matrix may have";
+/// A piece has the lines that start in a run of this many slots and lines.
+constexpr int64_t PieceSize = 8192;
 
 static Val readAt(const Slots &slots, const Slots::Entry &entry, Value source) {
   return ElementReader(slots, entry).read(source).value;
@@ -53,11 +60,12 @@ public:
         parts{e.make<tensor::DimOp>(source, 0),
               e.make<tensor::DimOp>(source, 1)} {}
 
-  Parts emit(Flips &flips);
+  Parts emit(Flips &flips, int64_t cores);
 
 private:
   /// The entry's value and minor index, and its major one if those are listed.
   Vals getElements(const Slots &slots, const Slots::Entry &entry);
+  SmallVector<Type> getElementTypes();
   void takeElements(ValueRange arrays);
   void tabulateOffsets(const Slots &slots, function_ref<Val(Val slot)> rank);
   RankedSet findPresent(const Slots &slots);
@@ -65,6 +73,11 @@ private:
   /// `keepsMost` says that few slots are left out.
   void storeSome(const Slots &slots, const RankedSet &kept,
                  bool keepsMost = false);
+  /// `keepsAll` says that every slot that is used has an entry.
+  void storeByLines(const Slots &slots, bool keepsAll);
+  /// Computes the entries in the pattern's own order, and moves each to its
+  /// place.
+  void storeFlipped(PatternRef pattern, int64_t cores);
 
   Emitter &e;
   Value source;
@@ -81,6 +94,13 @@ Vals Storer::getElements(const Slots &slots, const Slots::Entry &entry) {
   if (isListed)
     elements.push_back(entry.row.to(storage.getMajorType()));
   return elements;
+}
+
+SmallVector<Type> Storer::getElementTypes() {
+  SmallVector<Type> types{getElementTypeOrSelf(source), storage.getMinorType()};
+  if (isListed)
+    types.push_back(storage.getMajorType());
+  return types;
 }
 
 void Storer::takeElements(ValueRange arrays) {
@@ -129,12 +149,9 @@ RankedSet Storer::findPresent(const Slots &slots) {
 void Storer::storeSome(const Slots &slots, const RankedSet &kept,
                        bool keepsMost) {
   parts.entries = kept.countAll();
-  SmallVector<Type> types{getElementTypeOrSelf(source), storage.getMinorType()};
-  if (isListed)
-    types.push_back(storage.getMajorType());
   takeElements(emitStores(
-      slots.getCount(), e(parts.entries), types,
-      "the entries that a new matrix may have", [&](Val slot) {
+      slots.getCount(), e(parts.entries), getElementTypes(), About,
+      [&](Val slot) {
         Slots::Entry entry = slots.getEntry(slot);
         Val position = kept.countBelow(slot);
         // Ahead of the branch, all the reads wait for memory together.
@@ -146,7 +163,112 @@ void Storer::storeSome(const Slots &slots, const RankedSet &kept,
   tabulateOffsets(slots, [&](Val slot) { return kept.countBelow(slot); });
 }
 
-Parts Storer::emit(Flips &flips) {
+/// Has `visit` take each line of `piece` and a running count, and give the
+/// next.
+static Val forEachLine(const Slots &slots, Val piece, Val count,
+                       function_ref<Val(Val line, Val count)> visit) {
+  Emitter &e = slots.getEmitter();
+  auto findFirstLine = [&](Val number) {
+    return e.search(e.index(0), slots.getLineCount(), [&](Val line) {
+      return slots.getOffset(line) + line >= number * PieceSize;
+    });
+  };
+  return e.forRange(findFirstLine(piece), findFirstLine(piece + 1), e.index(1),
+                    count, [&](Val line, ArrayRef<Val> earlier) {
+                      return Vals{visit(line, earlier[0])};
+                    })[0];
+}
+
+void Storer::storeByLines(const Slots &slots, bool keepsAll) {
+  // Counts on from `count` through the entries at which `keep` gives true.
+  auto walkLine = [&](Val line, Val count,
+                      function_ref<Val(const Slots::Entry &, Val rank)> keep) {
+    Locals locals(e);
+    locals.add({&count});
+    slots.forEachEntry(line, locals, [&](const Slots::Entry &entry) {
+      count = count + keep(entry, count).to(e.getIndexType());
+    });
+    return count;
+  };
+  Val pieces = (slots.getCount() + slots.getLineCount()) / PieceSize + 1;
+  // A condition on floats might round otherwise a second time, so it is stored.
+  SmallVector<Value> flags;
+  if (!keepsAll)
+    flags.push_back(emitVector(slots.getCount(), e.getI1Type()));
+  fuse::MapOp counting = fuse::emitMap(
+      e, pieces.get(), emitVector(pieces, e.getI64Type()), flags,
+      [&](ArrayRef<Val> piece) {
+        auto isKept = [&](const Slots::Entry &entry, Val) {
+          if (keepsAll)
+            return e.boolean(true);
+          Val isPresent = ElementReader(slots, entry).read(source).isPresent;
+          storeEach(isPresent, entry.slot);
+          return isPresent;
+        };
+        return Vals{
+            forEachLine(slots, piece[0], e.index(0), [&](Val line, Val count) {
+              return walkLine(line, count, isKept);
+            }).to(e.getI64Type())};
+      });
+  counting.setAbout(About);
+  Value starts = listOffsets(pieces, [&](Val piece) {
+    return readIndex(counting.getResult(0), piece);
+  });
+  Val entries = readIndex(starts, pieces);
+  parts.entries = entries;
+
+  auto arrays = llvm::map_to_vector(
+      getElementTypes(), [&](Type type) { return emitVector(entries, type); });
+  if (!isListed) {
+    requireFits(entries, storage.getMajorType(), "entries");
+    arrays.push_back(
+        emitVector(slots.getLineCount() + 1, storage.getMajorType()));
+  }
+  auto storeOffset = [&](Val line, Val offset) {
+    if (!isListed)
+      fuse::StoreOp::create(e, offset.to(storage.getMajorType()).get(),
+                            arrays.size() - 1, line.get(), /*run=*/nullptr);
+  };
+  fuse::MapOp filling =
+      fuse::emitMap(e, pieces.get(), {}, arrays, [&](ArrayRef<Val> piece) {
+        auto write = [&](const Slots::Entry &entry, Val rank) {
+          Val isKept = keepsAll ? e.boolean(true)
+                                : e.load(counting.getResult(1), {entry.slot});
+          e.ifThen(isKept, [&] { storeEach(getElements(slots, entry), rank); });
+          return isKept;
+        };
+        e.ifThen(equal(piece[0], 0),
+                 [&] { storeOffset(e.index(0), e.index(0)); });
+        forEachLine(slots, piece[0], readIndex(starts, piece[0]),
+                    [&](Val line, Val count) {
+                      Val end = walkLine(line, count, write);
+                      storeOffset(line + 1, end);
+                      return end;
+                    });
+        return Vals();
+      });
+  filling.setAbout(About);
+  takeElements(filling.getResults());
+  parts.major = filling.getResults().back();
+}
+
+void Storer::storeFlipped(PatternRef pattern, int64_t cores) {
+  Slots slots(e, pattern);
+  parts.entries = slots.getCount();
+  requireFits(e(parts.entries), storage.getMajorType(), "entries");
+  StoredPattern::Flipped flipped =
+      StoredPattern(e, pattern.matrix)
+          .tabulateFlipped(
+              getElementTypes(), storage.getMajorType(),
+              [&](Val slot, Val line) {
+                return getElements(slots, slots.getEntry(slot, line));
+              },
+              cores, describeFlip(pattern.matrix));
+  takeElements(flipped.arrays);
+  parts.major = flipped.offsets;
+}
+
+Parts Storer::emit(Flips &flips, int64_t cores) {
   requireFits(e(isByRows ? parts.columns : parts.rows), storage.getMinorType(),
               isByRows ? "columns" : "rows");
   if (isListed)
@@ -157,9 +279,16 @@ Parts Storer::emit(Flips &flips) {
     return parts;
   }
   Support support = findSupport(source);
+  if (std::optional<PatternRef> exact = support.getExact();
+      cores > 0 && !isListed && exact && exact->isByRows() != isByRows) {
+    storeFlipped(*exact, cores);
+    return parts;
+  }
   Slots slots(e, support.cover, isByRows, /*needsOffsets=*/!isListed, flips);
   if (support.getExact())
     storeAll(slots);
+  else if (cores > 0 && slots.canWalk())
+    storeByLines(slots, support.isUnion());
   else if (support.isUnion() && support.cover.size() > 1)
     storeSome(slots,
               {RankedSet::countWords(slots.getCount()), slots.tabulateUsed()},
@@ -169,6 +298,6 @@ Parts Storer::emit(Flips &flips) {
   return parts;
 }
 
-Value ingot::lower(Emitter &e, StoreOp op, Flips &flips) {
-  return Storer(e, op).emit(flips).assemble(e, op.getType());
+Value ingot::lower(Emitter &e, StoreOp op, Flips &flips, int64_t cores) {
+  return Storer(e, op).emit(flips, cores).assemble(e, op.getType());
 }

@@ -3,6 +3,8 @@
 #include "passes/sparse/StoredPattern.h"
 
 #include "dialects/host/HostOps.h"
+#include "dialects/support/Loops.h"
+#include "passes/sort/Buckets.h"
 #include "passes/sort/Sort.h"
 #include "passes/support/Vectors.h"
 
@@ -49,13 +51,13 @@ StoredPattern::StoredPattern(Emitter &e, Value matrix) : e(e) {
   offsets = isListed ? Value() : major;
 }
 
-StoredPattern StoredPattern::flip(const Twine &about) const {
+StoredPattern StoredPattern::flip(int64_t cores, const Twine &about) const {
   Value oldLines = tabulate(e(entries), [&](Val position) {
     return findLine(position).to(e.getI64Type());
   });
   Sorted sorted =
       sortStably(e(entries), minor, listIndices(e(entries), getPositionType()),
-                 countBits(e(minors)), about);
+                 countBits(e(minors)), cores, about);
   StoredPattern flipped = *this;
   std::swap(flipped.lines, flipped.minors);
   flipped.isListed = true;
@@ -65,6 +67,44 @@ StoredPattern StoredPattern::flip(const Twine &about) const {
   });
   flipped.offsets = Value();
   flipped.places = sorted.order;
+  return flipped;
+}
+
+StoredPattern::Flipped
+StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
+                               function_ref<Vals(Val, Val)> getElements,
+                               int64_t cores, const Twine &about) const {
+  Buckets buckets(
+      e(entries), Val(), e(minors), [&](Val at) { return getMinor(at); },
+      getPositionType(), cores, about);
+  ValueRange arrays = buckets.move(elements, [&](Val begin, Val end,
+                                                 Buckets::Put put) {
+    if (isListed)
+      return e.forRange(
+          begin, end, [&](Val at) { put(at, getElements(at, findLine(at))); });
+    forEachInLines(
+        begin, end,
+        Partition{e(lines), [&](Val line) { return getOffset(line); }},
+        [&](Val at, ArrayRef<Val> line) { put(at, getElements(at, line[0])); });
+  });
+  return {arrays, tabulate(e(minors) + 1, [&](Val line) {
+            return buckets.countBelow(line).to(offset);
+          })};
+}
+
+StoredPattern StoredPattern::flipByCounting(int64_t cores,
+                                            const Twine &about) const {
+  Type i64 = e.getI64Type(), position = getPositionType();
+  Flipped moved = tabulateFlipped(
+      {i64, position}, position,
+      [&](Val at, Val line) { return Vals{line.to(i64), at.to(position)}; },
+      cores, about);
+  StoredPattern flipped = *this;
+  std::swap(flipped.lines, flipped.minors);
+  flipped.isListed = false;
+  flipped.major = flipped.offsets = moved.offsets;
+  flipped.minor = moved.arrays[0];
+  flipped.places = moved.arrays[1];
   return flipped;
 }
 
@@ -117,6 +157,11 @@ std::string ingot::describeEntries(Value matrix) {
   return llvm::formatv(
       "the entries of {0} ({1})", name,
       stringifyFormat(getStorage(matrix.getType()).getFormat()));
+}
+
+std::string ingot::describeFlip(Value matrix) {
+  return describeEntries(matrix) + ", to convert it to be by " +
+         (PatternRef{matrix}.isByRows() ? "columns" : "rows");
 }
 
 void ingot::requireFits(Val size, IntegerType type, StringRef axis) {

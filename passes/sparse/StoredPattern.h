@@ -24,7 +24,21 @@ class StoredPattern {
 public:
   StoredPattern(Emitter &e, mlir::Value matrix);
   /// Emits what sorts the entries by the other axis. `about` is for `explain`.
-  StoredPattern flip(const llvm::Twine &about) const;
+  StoredPattern flip(int64_t cores, const llvm::Twine &about) const;
+  /// Likewise on a CPU, in one pass that gives the offsets too.
+  StoredPattern flipByCounting(int64_t cores, const llvm::Twine &about) const;
+
+  struct Flipped {
+    mlir::ValueRange arrays;
+    /// Of the other axis.
+    mlir::Value offsets;
+  };
+  /// On a CPU, emits what `getElements` gives for each position and its line,
+  /// sorted by the other axis.
+  Flipped
+  tabulateFlipped(mlir::TypeRange elements, mlir::Type offset,
+                  llvm::function_ref<Vals(Val position, Val line)> getElements,
+                  int64_t cores, const llvm::Twine &about) const;
 
   Val getEntryCount() const { return e(entries); }
   Val getLineCount() const { return e(lines); }
@@ -64,6 +78,9 @@ private:
 
 /// "the entries of G (csr)", for `explain`.
 std::string describeEntries(mlir::Value matrix);
+
+/// Likewise, with why they are sorted by their other axis.
+std::string describeFlip(mlir::Value matrix);
 
 /// Checks that indices of `type` can count `size`, which is a number of `axis`.
 void requireFits(Val size, mlir::IntegerType type, llvm::StringRef axis);
