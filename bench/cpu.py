@@ -2,7 +2,7 @@
 """Times the `cpu` device beside NumPy and SciPy. Needs the module `ingot`.
 
 Usage: cpu.py [CASE...], where each is the start of some names. Every call makes a new
-result, and is checked first. Ingot uses the cores that the process may, and its peers one.
+result, and is checked first. Ingot uses every core that it may, and its peers one.
 """
 
 import statistics
@@ -25,7 +25,7 @@ ROWS, COLUMNS = 4096, 4096
 
 # A name, Ingot's call and its peer's.
 Case = tuple[str, Callable[[], Any], Callable[[], Any]]
-random = partial(np.random.default_rng(0).random, dtype=np.float32)
+random: Callable[..., Any] = partial(np.random.default_rng(0).random, dtype=np.float32)
 
 
 def softmax(x: Any) -> Any:

@@ -21,7 +21,7 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
     onKernels(createExpandSolve({options.reportsProgress, target.kind}));
     onKernels(createDeferChecks());
     onKernels(createConvertToMaps({options.isDeterministic, options.isUnchecked,
-                                   options.keepsAssociation, target.cores}));
+                                   options.keepsAssociation, target.kind}));
     onKernels(createUnifySizes());
     onKernels(createFuse());
     return;
@@ -43,8 +43,8 @@ void codegen::addStagePasses(OpPassManager &passes, Stage stage, Target target,
     onKernels(createSplitByEntries({target.kind}));
     onKernels(createProveChecks());
     onKernels(createLowerRequires());
-    passes.addPass(createSchedule({target.kind, getHostVectorBits(),
-                                   target.getSharedBytes(), target.cores}));
+    passes.addPass(createSchedule(
+        {target.kind, getHostVectorBits(), target.getSharedBytes()}));
     return;
   case Stage::Host:
     passes.addPass(createLowerMath({DeviceKind::Cpu, getHostVectorBits()}));

@@ -4,7 +4,6 @@
 
 #include "runtime/DeviceInfo.h"
 #include "runtime/Message.h"
-#include "runtime/cpu/ThreadPool.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -17,10 +16,8 @@ constexpr int Architectures[] = {75,  80,  86,  87,  89, 90,
                                  100, 103, 110, 120, 121};
 
 Target Target::parse(StringRef name) {
-  if (name == "cpu")
-    return {.kind = DeviceKind::Cpu, .cores = rt::countUsableCores()};
-  if (name == "sim")
-    return {DeviceKind::Sim};
+  if (name == "cpu" || name == "sim")
+    return {name == "cpu" ? DeviceKind::Cpu : DeviceKind::Sim};
   SmallVector<std::string> known;
   for (int architecture : Architectures) {
     Target target{DeviceKind::Cuda, architecture};
@@ -44,7 +41,8 @@ std::vector<Target> Target::parseList(StringRef names) {
 
 Target Target::forDevice(const ingot_device *device) {
   if (device && rt::getKind(device) != rt::DeviceKind::Cuda)
-    return parse(rt::getKind(device) == rt::DeviceKind::Cpu ? "cpu" : "sim");
+    return {rt::getKind(device) == rt::DeviceKind::Cpu ? DeviceKind::Cpu
+                                                       : DeviceKind::Sim};
   int capability = device ? rt::getComputeCapability(device)
                           : rt::findComputeCapability().value_or(0);
   // PTX runs on every later card, so one that LLVM does not know gets the

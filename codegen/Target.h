@@ -23,8 +23,6 @@ struct Target {
   DeviceKind kind = DeviceKind::Cuda;
   /// 90 for sm_90.
   int architecture = 0;
-  /// For `cpu`, those that this process may use. Code is right for any number.
-  int64_t cores = 0;
 };
 
 /// The width of the vectors that `cpu` code uses on this machine.

@@ -19,7 +19,4 @@ def VectorBitsOption : Option<"vectorBits", "vector-bits", "unsigned", "128",
 def SharedBytesOption : Option<"sharedBytes", "shared-bytes", "int64_t", "65536",
     "The most shared memory that a block can have">;
 
-def CoresOption : Option<"cores", "cores", "int64_t", "0",
-    "How many threads the `cpu` device has, or 0 for another device">;
-
 #endif // INGOT_PASSES_OPTIONS_TD

@@ -67,9 +67,11 @@ def ConvertToMaps : Pass<"ingot-convert-to-maps", "::mlir::func::FuncOp"> {
            "Leave out the checks that device code would make">,
     Option<"keepsAssociation", "no-reassociate", "bool", "false",
            "Compute products of sparse matrices as they are written">,
-    CoresOption
+    DeviceOption
   ];
-  let dependentDialects = ScalarDialects # ["::ingot::fuse::FuseDialect"];
+  let dependentDialects = ScalarDialects # [
+    "::ingot::fuse::FuseDialect", "::ingot::host::HostDialect"
+  ];
 }
 
 def UnifySizes : Pass<"ingot-unify-sizes", "::mlir::func::FuncOp"> {
@@ -191,7 +193,7 @@ def Schedule : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
     Each variant is a `gpu.module` of its own, so that it can be compiled when
     it is first launched. `sim` gets the very schedule of `cuda`.
   }];
-  let options = [DeviceOption, VectorBitsOption, SharedBytesOption, CoresOption];
+  let options = [DeviceOption, VectorBitsOption, SharedBytesOption];
   let dependentDialects = ScalarDialects # [
     "::ingot::host::HostDialect", "::mlir::gpu::GPUDialect",
     "::mlir::vector::VectorDialect"

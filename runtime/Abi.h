@@ -126,6 +126,10 @@ bool ingotRtReserve(Call *call, int64_t entries, int64_t entryBytes,
 /// It lasts until the next such request. Null on failure only.
 void *ingotRtPartials(Call *call, int64_t bytes);
 
+/// The cores that `cpu` may use, but no more than leave `bytesEach` of spare
+/// memory for each after the first.
+int64_t ingotRtCountCores(Call *call, int64_t bytesEach);
+
 /// Launches device function `index`, loading it first if need be. An empty grid
 /// launches nothing.
 bool ingotRtLaunch(Call *call, int32_t index, int64_t gridSize,
@@ -191,7 +195,8 @@ uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
   X(ingotRtMultiply)                                                           \
   X(ingotSimAccess)                                                            \
   X(ingotSimBarrier)                                                           \
-  X(ingotSimShuffle)
+  X(ingotSimShuffle)                                                           \
+  X(ingotRtCountCores)
 
 } // namespace ingot::rt
 

@@ -2,6 +2,7 @@
 
 #include "runtime/Call.h"
 
+#include "runtime/cpu/ThreadPool.h"
 #include "runtime/cuda/Cublas.h"
 
 #include <algorithm>
@@ -298,6 +299,13 @@ void *ingotRtFaults(Call *call, const FaultMessage *messages, int32_t count) {
   void *record = nullptr;
   call->shield([&] { record = call->getFaults(std::span(messages, count)); });
   return record;
+}
+
+int64_t ingotRtCountCores(Call *call, int64_t bytesEach) {
+  // A call must agree with its plan, even if the process is moved between them.
+  static const int64_t cores = countUsableCores();
+  return bytesEach > 0 ? std::min(cores, call->getSpareBytes() / bytesEach + 1)
+                       : cores;
 }
 
 void *ingotRtTally(Call *call) {

@@ -37,6 +37,7 @@ public:
               std::span<const uint64_t> words);
   virtual void *getFaults(std::span<const FaultMessage> messages) = 0;
   virtual void *getTally() = 0;
+  virtual int64_t getSpareBytes() const = 0;
   virtual void reserve(int64_t entries, int64_t entryBytes, bool isBound) {}
   virtual void read(void *host, const void *source, int64_t bytes) = 0;
   bool canMultiply(const Product &product) const;

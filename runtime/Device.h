@@ -84,6 +84,12 @@ public:
   }
   uint64_t getCounter(ingot_counter counter) const;
   void setMemoryLimit(uint64_t bytes) { memoryLimit = bytes; }
+  /// What a call may take just to be faster. Under a limit, the rest of the
+  /// call might need it.
+  int64_t getSpareBytes() const {
+    return memoryLimit == std::numeric_limits<uint64_t>::max() ? MostSpareBytes
+                                                               : 0;
+  }
   /// About how much could be allocated now. Frees idle scratch memory to find
   /// out, and may wait.
   int64_t estimateFreeBytes();

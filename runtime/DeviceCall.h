@@ -28,6 +28,7 @@ public:
   /// Adds the memory that the call's launches may touch.
   void listRegions(std::vector<Region> &regions);
   bool mayFault() const { return faults != nullptr; }
+  int64_t getSpareBytes() const override { return device.getSpareBytes(); }
 
 protected:
   bool isDestination(size_t index);

@@ -65,6 +65,10 @@ struct CompiledKernel {
   bool isCooperative = false;
 };
 
+/// The scratch memory that a call may take just to be faster, on a device that
+/// has no limit.
+inline constexpr int64_t MostSpareBytes = 64 << 20;
+
 /// What a call would do.
 struct CallPlan {
   struct Launch {
@@ -87,8 +91,8 @@ struct CallPlan {
 /// any device, and an `out` argument may also be INGOT_VALUE_NONE. Only a plan
 /// for a GPU uses cuBLAS.
 CallPlan planCall(const CompiledKernel &kernel,
-                  std::span<const ingot_value> arguments,
-                  bool isForGpu = false);
+                  std::span<const ingot_value> arguments, bool isForGpu = false,
+                  int64_t spareBytes = MostSpareBytes);
 
 class ResidentKernel;
 

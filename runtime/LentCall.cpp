@@ -10,7 +10,8 @@ using Offsets = std::array<int64_t, ScratchPool::UseCount + 1>;
 static Offsets layOut(const ResidentKernel &code,
                       std::span<const ingot_value> arguments) {
   CallPlan plan = planCall(code.getKernel(), arguments,
-                           code.getDevice().getKind() == DeviceKind::Cuda);
+                           code.getDevice().getKind() == DeviceKind::Cuda,
+                           code.getDevice().getSpareBytes());
   Offsets offsets = {};
   for (size_t use = 0; use < ScratchPool::UseCount; ++use)
     offsets[use + 1] =

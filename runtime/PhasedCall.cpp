@@ -42,7 +42,10 @@ public:
   /// as long as a copy if each element is touched once.
   void map(size_t index, const Array &onHost);
   bool isMapped(size_t index) const { return mapped.contains(index); }
-  CallPlan plan() const { return planCall(getKernel(phase), values); }
+  CallPlan plan() const {
+    return planCall(getKernel(phase), values, /*isForGpu=*/false,
+                    device.getSpareBytes());
+  }
   /// Frees the last call's results, and makes the call.
   void call();
   const Array &get(size_t index) const { return *arrays[index]; }

@@ -8,8 +8,9 @@ namespace {
 class PlannedCall final : public Call {
 public:
   PlannedCall(const CompiledKernel &kernel,
-              std::span<const ingot_value> arguments, bool hasGpu)
-      : Call(kernel, arguments), hasGpu(hasGpu) {}
+              std::span<const ingot_value> arguments, bool hasGpu,
+              int64_t spareBytes)
+      : Call(kernel, arguments), hasGpu(hasGpu), spareBytes(spareBytes) {}
 
   CallPlan run() {
     try {
@@ -56,6 +57,7 @@ private:
   }
 
   bool isForGpu() const override { return hasGpu; }
+  int64_t getSpareBytes() const override { return spareBytes; }
 
   void enqueueProduct(const Product &product, void *scratch) override {
     record({-1, 0, 0});
@@ -70,14 +72,16 @@ private:
   }
 
   bool hasGpu;
+  int64_t spareBytes;
   CallPlan plan;
 };
 
 } // namespace
 
 CallPlan planCall(const CompiledKernel &kernel,
-                  std::span<const ingot_value> arguments, bool isForGpu) {
-  return PlannedCall(kernel, arguments, isForGpu).run();
+                  std::span<const ingot_value> arguments, bool isForGpu,
+                  int64_t spareBytes) {
+  return PlannedCall(kernel, arguments, isForGpu, spareBytes).run();
 }
 
 } // namespace ingot::rt

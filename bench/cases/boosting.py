@@ -47,7 +47,7 @@ def boosting(bench: Bench) -> Result:
     )
     ms, own_ms = (time_fitting(model, X[:ROWS], y[:ROWS]) for model in (sampling, own))
 
-    # It cannot sample rows, or features for each tree. So the losses are compared without.
+    # It samples neither rows nor features by tree, so losses are compared without.
     peer = HistGradientBoostingRegressor(
         max_iter=ROUNDS,
         min_samples_leaf=1,

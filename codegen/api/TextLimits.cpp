@@ -33,6 +33,8 @@ private:
   };
 
   StringRef takeToken();
+  /// At the top level, that ends the definition of an alias.
+  bool startsOp(StringRef token) const;
   void visitAlias(StringRef name);
   /// Whether an affine expression could stand here.
   bool isInList() const {
@@ -44,7 +46,7 @@ private:
   /// Each operator of an affine expression nests it one deeper.
   size_t depth = 0;
   llvm::StringMap<Expansion> aliases;
-  /// Of the line that is being read, if it defines an alias.
+  /// Of the alias whose definition is being read.
   Expansion *defined = nullptr;
   /// The depth that the last token reached.
   size_t reached = 0;
@@ -55,18 +57,25 @@ static bool isInName(char c) {
   return llvm::isAlnum(c) || StringRef("_$.").contains(c);
 }
 
+/// It must end a token wherever MLIR's lexer does.
 StringRef Scanner::takeToken() {
   size_t size = 1;
-  if (rest.front() == '"') {
+  char first = rest.front();
+  if (first == '"') {
     while (size < rest.size() && rest[size] != '"')
       size += rest[size] == '\\' ? 2 : 1;
     ++size;
   } else if (rest.starts_with("//")) {
-    size = rest.find('\n');
+    size = rest.find_first_of("\r\n");
   } else if (rest.starts_with("->") || rest.starts_with("<=")) {
     size = 2;
-  } else if (isInName(rest.front()) ||
-             StringRef("!#%").contains(rest.front())) {
+  } else if (rest.starts_with("0x")) {
+    size = rest.find_if_not(llvm::isHexDigit, 2);
+  } else if (llvm::isDigit(first)) {
+    size = rest.find_if_not(llvm::isDigit);
+  } else if (StringRef("!#%^").contains(first)) {
+    size = rest.find_if_not([](char c) { return isInName(c) || c == '-'; }, 1);
+  } else if (llvm::isAlpha(first) || first == '_' || first == '@') {
     size = rest.find_if_not(isInName, 1);
   }
   StringRef token = rest.take_front(size);
@@ -74,11 +83,22 @@ StringRef Scanner::takeToken() {
   return token;
 }
 
+bool Scanner::startsOp(StringRef token) const {
+  if (token.starts_with("\""))
+    return rest.ltrim().starts_with("(");
+  return token == "module" || token.starts_with("%") ||
+         (llvm::isAlpha(token.front()) && token.contains('.'));
+}
+
 void Scanner::visitAlias(StringRef name) {
-  if (StringRef after = rest.ltrim();
-      open.empty() && after.consume_front("=")) {
+  Scanner ahead(rest);
+  auto isBlank = [](StringRef text) {
+    return llvm::isSpace(text.front()) || text.starts_with("//");
+  };
+  while (open.empty() && !ahead.rest.empty() && isBlank(ahead.rest))
+    ahead.takeToken();
+  if (open.empty() && ahead.rest.starts_with("=")) {
     defined = &aliases[name];
-    rest = after.ltrim();
     return;
   }
   Expansion used = aliases.lookup(name);
@@ -109,7 +129,7 @@ std::string Scanner::scan() {
     } else if (first == '!' || first == '#') {
       what = "aliases are";
       visitAlias(token);
-    } else if (first == '\n' && open.empty()) {
+    } else if (open.empty() && startsOp(token)) {
       defined = nullptr;
     }
     reached = std::max(reached, depth);

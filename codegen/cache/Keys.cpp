@@ -51,9 +51,8 @@ Record codegen::beginKey(const frontend::Source &source,
   auto [isDeterministic, isFastMath, isUnchecked, reportsProgress,
         keepsAssociation] = options;
   Record key;
-  key.add(getBuildId(), describeProcessor(), target.getName(), target.cores,
-          isDeterministic, isFastMath, isUnchecked, reportsProgress,
-          keepsAssociation);
+  key.add(getBuildId(), describeProcessor(), target.getName(), isDeterministic,
+          isFastMath, isUnchecked, reportsProgress, keepsAssociation);
   DenseMap<const frontend::ast::Module *, int64_t> numbers;
   addFiles(key, source, source, tree, numbers);
   return key;

@@ -43,6 +43,7 @@ private:
   Value lower(host::WorkspaceOp op);
   Value lower(host::LateWorkspaceOp op);
   Value lower(host::PartialsOp op);
+  Value lower(host::CoresOp op);
   Value lower(host::ReserveOp op);
   Value lower(host::FlattenOp op);
   Value lower(host::RequireOp op);
@@ -216,6 +217,12 @@ Value HostLowering::lower(host::PartialsOp op) {
   return requestMemory("ingotRtPartials", op.getType(), op.getSize());
 }
 
+Value HostLowering::lower(host::CoresOp op) {
+  return emitCall(e, "ingotRtCountCores", e.getI64Type(),
+                  {call, toWord(op.getBytes()).get()})
+      .to(op.getType());
+}
+
 Value HostLowering::lower(host::ReserveOp op) {
   callChecked(
       "ingotRtReserve",
@@ -353,7 +360,7 @@ void HostLowering::run() {
     TypeSwitch<Operation *>(op)
         .Case<host::ScalarOp, host::SizeOp, host::InputOp, host::OutputOp,
               host::OutputPartOp, host::WorkspaceOp, host::LateWorkspaceOp,
-              host::PartialsOp, host::ReserveOp, host::FlattenOp,
+              host::PartialsOp, host::CoresOp, host::ReserveOp, host::FlattenOp,
               host::RequireOp, host::ReadOp, host::FaultsOp, host::TallyOp,
               host::MessageOp, host::CanMultiplyOp, host::MultiplyOp,
               gpu::LaunchFuncOp, func::ReturnOp>([&](auto known) {

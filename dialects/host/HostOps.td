@@ -141,6 +141,16 @@ def Host_PartialsOp : Host_Op<"partials", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$size attr-dict `:` type($result)";
 }
 
+def Host_CoresOp : Host_Op<"cores", [Pure]> {
+  let summary = "Gives the number of cores that `cpu` may use, which is at least 1";
+  let description = [{
+    It is lower if the device cannot spare `bytes` for each but the first.
+  }];
+  let arguments = (ins Index:$bytes);
+  let results = (outs Index:$result);
+  let assemblyFormat = "`with` $bytes attr-dict";
+}
+
 def Host_ReadOp : Host_Op<"read", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the launches so far, and reads the device's memory";
   let arguments = (ins Index:$address);

@@ -351,10 +351,11 @@ struct ConvertToMapsPass : ingot::impl::ConvertToMapsBase<ConvertToMapsPass> {
       op.replaceAllUsesWith(here(op.getSize()).to(op.getType()).get());
       op.erase();
     });
+    bool isForCpu = device == DeviceKind::Cpu;
     if (failed(lowerSparseOps(kernel,
-                              {isDeterministic, !keepsAssociation, cores})))
+                              {isDeterministic, !keepsAssociation, isForCpu})))
       return signalPassFailure();
-    kernel.walk([&](ArgsortOp op) { expandArgsort(op, cores); });
+    kernel.walk([&](ArgsortOp op) { expandArgsort(op, isForCpu); });
     Converter converter(kernel,
                         {isDeterministic, isUnchecked, keepsAssociation});
     converter.convertBlock(kernel.front());

@@ -17,17 +17,10 @@
 using namespace mlir;
 using namespace ingot;
 
-/// Enough to repay waking a thread.
-constexpr int64_t FewestPoints = 8192;
 /// A copy is cleared and read, which about this many points repay for each
 /// element.
 constexpr int64_t PointsPerElement = 2;
-constexpr int64_t MostCopyBytes = 64 << 20;
-/// One thread that adds plainly keeps up with this many that add atomically,
-/// unless they have much else to compute.
-constexpr int64_t AtomicCost = 4;
-/// Copies are whole vectors of this many elements, so no two share a cache
-/// line.
+/// Copies are whole vectors of this many elements.
 constexpr int64_t Lanes = 32;
 constexpr int64_t ElementsPerMerge = 16384;
 
@@ -74,14 +67,18 @@ CopiesKernel::CopiesKernel(const Job &job, ArrayRef<Value> buffers)
     bytes = bytes + stride * getElementBytes(buffer.getType());
     longest = maximum(stride, longest);
   }
-  usefulThreads = minimum(ceilDiv(map.pointCount, FewestPoints), machine.cores);
-  Val copies = minimum(map.pointCount / (longest * PointsPerElement),
-                       MostCopyBytes / maximum(bytes, 1));
-  parts = minimum(copies + 1, usefulThreads);
+  auto countCores = [&](Val bytesEach) {
+    return minimum(e.make<host::CoresOp>(e.getIndexType(), bytesEach),
+                   ceilDiv(map.pointCount, CpuBlockPoints));
+  };
+  usefulThreads = countCores(e.index(0));
+  parts = minimum(map.pointCount / (longest * PointsPerElement) + 1,
+                  countCores(bytes));
 }
 
-Val CopiesKernel::emitGuard() {
-  return parts * (isMostlyMemory(map) ? AtomicCost : 1) >= usefulThreads;
+Val CopiesKernel::emitGuard() { // Where the target misses the cache, an atomic
+                                // addition costs little more.
+  return parts * 2 > usefulThreads;
 }
 
 void CopiesKernel::allocateCopies() {
@@ -172,7 +169,7 @@ std::unique_ptr<Variant> ingot::makeCopiesKernel(const Job &job) {
       for (Value operand : op->getOperands())
         llvm::erase(targets, operand);
   });
-  if (targets.empty() || job.machine.cores == 0)
+  if (targets.empty())
     return nullptr;
   return std::make_unique<CopiesKernel>(job, targets);
 }

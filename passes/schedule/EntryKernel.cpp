@@ -17,7 +17,6 @@ constexpr int32_t BlockSize = 256;
 /// A GPU's threads take one point each until there are about this many of them.
 constexpr int64_t EnoughThreads = 1 << 19;
 constexpr int64_t MostRounds = 16;
-constexpr int64_t CpuRun = 8192;
 
 namespace {
 class EntryKernel final : public Variant {
@@ -72,10 +71,11 @@ void EntryKernel::emitRun(Val first, Val length) {
 Variant::Steps EntryKernel::emitLaunches(StringRef symbol) {
   if (!machine.hasThreads) {
     PointWalker walker(*this);
-    return {emitLaunch(e, symbol, ceilDiv(map.pointCount, CpuRun), 1, [&] {
-      Val first = getBlock(e) * CpuRun;
-      walker.emit(first, minimum(first + CpuRun, map.pointCount));
-    })};
+    return {
+        emitLaunch(e, symbol, ceilDiv(map.pointCount, CpuBlockPoints), 1, [&] {
+          Val first = getBlock(e) * CpuBlockPoints;
+          walker.emit(first, minimum(first + CpuBlockPoints, map.pointCount));
+        })};
   }
   Val rounds = minimum(map.pointCount / EnoughThreads + 1, MostRounds);
   return {emitLaunch(

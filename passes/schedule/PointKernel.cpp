@@ -23,8 +23,6 @@ using namespace mlir;
 using namespace ingot;
 
 constexpr int32_t StreamingBlockSize = 256;
-/// Enough straight-line points to repay waking a CPU thread.
-constexpr int64_t PointsPerCpuBlock = 8192;
 
 namespace {
 class PointKernel final : public Variant {
@@ -163,7 +161,7 @@ Variant::Steps PointKernel::emitLaunches(StringRef symbol) {
       Val number = getBlock(e) * size + getThread(e);
       e.ifThen(number < count, [&] { emitGroup(sweep, number); });
     })};
-  int64_t run = map.hasLoop ? 1 : PointsPerCpuBlock / lanes;
+  int64_t run = map.hasLoop ? 1 : CpuBlockPoints / lanes;
   return {emitLaunch(e, symbol, ceilDiv(count, run), 1, [&] {
     Val begin = getBlock(e) * run;
     e.forRange(begin, minimum(begin + run, count),

@@ -131,7 +131,7 @@ struct SchedulePass : ingot::impl::ScheduleBase<SchedulePass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Machine machine{device != DeviceKind::Cpu, vectorBits, sharedBytes, cores};
+    Machine machine{device != DeviceKind::Cpu, vectorBits, sharedBytes};
     for (auto kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (!host::isKernel(kernel))
         continue;

@@ -37,15 +37,20 @@ static bool chasesIndices(const FlatMap &map) {
   return balance > 0;
 }
 
-bool ingot::isMostlyMemory(const FlatMap &map) {
-  constexpr int MostOps = 64;
+/// Whether a point computes too little to keep a processor busy while it waits.
+static bool isMostlyMemory(const FlatMap &map) {
+  constexpr int MostFloatOps = 24;
   int count = 0;
   WalkResult result = map.getBody().walk([&](Operation *op) {
-    return isa<math::MathDialect>(op->getDialect()) || ++count > MostOps
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    bool hasFloats =
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>);
+    count += hasFloats ? 1 : 0;
+    bool isCostly = isa<scf::ForOp, scf::WhileOp>(op) ||
+                    (hasFloats && isa<math::MathDialect>(op->getDialect()));
+    return isCostly || count > MostFloatOps ? WalkResult::interrupt()
+                                            : WalkResult::advance();
   });
-  return !map.hasLoop && !result.wasInterrupted();
+  return !result.wasInterrupted();
 }
 
 /// The lanes to use if the accesses that `isVector` picks become vectors, or 1.
@@ -188,6 +193,11 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
 }
 
 static void addCopiesVariant(const Job &job, Variants &variants) {
+  // It has no vectors, which would save more on the rest than it does on
+  // additions.
+  if (job.machine.hasThreads || !isMostlyMemory(job.map) ||
+      !job.map.getBody().getOps<memref::StoreOp>().empty())
+    return;
   if (std::unique_ptr<Variant> copies = makeCopiesKernel(job))
     variants.push_back(std::move(copies));
 }

@@ -18,8 +18,6 @@ struct Machine {
   unsigned vectorBits;
   /// The most that one block can have.
   int64_t sharedBytes;
-  /// How many blocks a CPU runs at once.
-  int64_t cores;
 };
 
 /// What the variants of one map are emitted from.
@@ -55,9 +53,6 @@ public:
 };
 
 using Variants = llvm::SmallVector<std::unique_ptr<Variant>>;
-
-/// Whether a point computes too little to keep a processor busy while it waits.
-bool isMostlyMemory(const FlatMap &map);
 
 /// The variants worth having, best first. The last is right for any arguments.
 /// `onePass`, if set, is `map` after `takeMomentsInOnePass`.

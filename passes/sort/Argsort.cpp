@@ -49,7 +49,7 @@ static Value sortByCounting(Emitter &e, ArgsortOp op, ValueRange sizes) {
 }
 
 static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
-                          int64_t cores) {
+                          bool isForCpu) {
   Vals extents = e.wrap(sizes);
   Val count = multiplyAll(e, extents);
   // A ranking key falls as its value rises.
@@ -67,7 +67,7 @@ static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
           count, keys, columns,
           e.index(isByte ? 8
                          : getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
-          cores, "the elements of an array, to sort them",
+          isForCpu, "the elements of an array, to sort them",
           extents.size() == 1 ? Val() : extents.back())
           .order;
   return generate(e, sizes, [&](ArrayRef<Val> point) {
@@ -93,14 +93,14 @@ static void storeSource(Emitter &e, ArgsortOp op, ValueRange sizes) {
   op.getSourceMutable().set(stored);
 }
 
-void ingot::expandArgsort(ArgsortOp op, int64_t cores) {
+void ingot::expandArgsort(ArgsortOp op, bool isForCpu) {
   Emitter e(op.getLoc(), op);
   SmallVector<Value> sizes = getSizes(e(op.getSource()));
   auto byCounting = [&] {
     return Vals{castTo(e(sortByCounting(e, op, sizes)), op.getType())};
   };
   auto byDigits = [&] {
-    return Vals{castTo(e(sortByDigits(e, op, sizes, cores)), op.getType())};
+    return Vals{castTo(e(sortByDigits(e, op, sizes, isForCpu)), op.getType())};
   };
   bool isInThread =
       op->getParentOfType<GenerateOp>() || op->getParentOfType<fuse::MapOp>();

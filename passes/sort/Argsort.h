@@ -7,8 +7,8 @@
 
 namespace ingot {
 
-/// Replaces `op` with maps and other array ops. `cores` is 0 except on a CPU.
-void expandArgsort(array::ArgsortOp op, int64_t cores);
+/// Replaces `op` with maps and other array ops.
+void expandArgsort(array::ArgsortOp op, bool isForCpu);
 
 } // namespace ingot
 

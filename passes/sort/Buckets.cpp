@@ -2,27 +2,28 @@
 
 #include "passes/sort/Buckets.h"
 
+#include "dialects/host/HostOps.h"
+#include "passes/support/Threads.h"
 #include "passes/support/Vectors.h"
 
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
 
-/// Enough to repay waking a thread.
-constexpr int64_t FewestItems = 8192;
 /// A part's counters are passed over several times, which this many items for
 /// each repay.
 constexpr int64_t ItemsPerCounter = 2;
 
 Buckets::Buckets(Val count, Val length, Val keyCount,
-                 std::function<Val(Val)> getKey, Type position, int64_t cores,
+                 std::function<Val(Val)> getKey, Type position,
                  const Twine &about)
     : e(count.getEmitter()), count(count),
       rowCount(length.isNull() ? e.index(1)
                                : e.make<arith::DivUIOp>(count, length)),
       rowLength(length.isNull() ? count : length), getKey(std::move(getKey)),
       position(position), about(about.str()) {
-  Val worthy = rowLength / maximum(keyCount * ItemsPerCounter, FewestItems);
+  Val cores = e.make<host::CoresOp>(e.getIndexType(), e.index(0));
+  Val worthy = rowLength / maximum(keyCount * ItemsPerCounter, CpuBlockPoints);
   parts = maximum(minimum(worthy, ceilDiv(cores, maximum(rowCount, 1))), 1);
   SmallVector<Value> shape = toValues({rowCount, parts, keyCount});
   Value zeros = generate(

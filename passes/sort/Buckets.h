@@ -20,7 +20,7 @@ public:
   /// `keyCount`. `position` is an integer that can count all the items.
   Buckets(Val count, Val length, Val keyCount,
           std::function<Val(Val item)> getKey, mlir::Type position,
-          int64_t cores, const llvm::Twine &about);
+          const llvm::Twine &about);
 
   /// How many items of the first row have a lower key. It may be `keyCount`.
   Val countBelow(Val key) const;

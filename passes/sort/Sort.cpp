@@ -15,6 +15,8 @@ constexpr int64_t DigitBits = 4;
 constexpr int64_t DigitCount = 1 << DigitBits;
 /// A CPU's cache holds a line of each of this many buckets, for both arrays.
 constexpr int64_t CpuDigitBits = 8;
+/// Shorter rows would not repay the memory for so many.
+constexpr int64_t ShortestCpuRow = 4096;
 
 Val ingot::countBits(Val limit) {
   Emitter &e = limit.getEmitter();
@@ -75,17 +77,21 @@ static Vals rankByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
   }));
 }
 
-static Vals countByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
-                         Val shift, int64_t cores, const Twine &about) {
+static Vals bucketByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
+                          Val shift, Val digitBits, const Twine &about) {
   Emitter &e = count.getEmitter();
-  constexpr int64_t Digits = 1 << CpuDigitBits;
   auto getDigit = [&](Val at) {
     Val key = e.load(arrays[0], {at});
-    return ((key >> shift.to(key.getType())) & (Digits - 1))
-        .to(e.getIndexType());
+    return (key >> shift.to(key.getType())).to(e.getIndexType()) &
+           ((1 << digitBits) - 1);
   };
-  Buckets buckets(count, rowLength, e.index(Digits), getDigit, e.getI64Type(),
-                  cores, about);
+  // This is enough for either width. Unlike a choice between them, it gives the
+  // planner of memory a bound that falls with the length.
+  constexpr int64_t MostDigits = 1 << CpuDigitBits;
+  Val length = rowLength.isNull() ? count : rowLength;
+  Val digits = minimum(
+      maximum(length / (ShortestCpuRow / MostDigits), DigitCount), MostDigits);
+  Buckets buckets(count, rowLength, digits, getDigit, e.getI64Type(), about);
   return e.wrap(buckets.move(
       {arrays[0].getElementType(), arrays[1].getElementType()},
       [&](Val begin, Val end, Buckets::Put put) {
@@ -96,13 +102,17 @@ static Vals countByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
 }
 
 Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
-                         int64_t cores, const Twine &about, Val rowLength) {
+                         bool isForCpu, const Twine &about, Val rowLength) {
   Emitter &e = count.getEmitter();
-  int64_t digitBits = cores > 0 ? CpuDigitBits : DigitBits;
+  Val digitBits = e.index(DigitBits);
+  if (isForCpu)
+    digitBits =
+        select((rowLength.isNull() ? count : rowLength) < ShortestCpuRow,
+               digitBits, CpuDigitBits);
   auto sortByDigit = [&](ArrayRef<Val> arrays, Val shift) {
-    return cores > 0
-               ? countByDigit(count, rowLength, arrays, shift, cores, about)
-               : rankByDigit(count, rowLength, arrays, shift, about);
+    return isForCpu ? bucketByDigit(count, rowLength, arrays, shift, digitBits,
+                                    about)
+                    : rankByDigit(count, rowLength, arrays, shift, about);
   };
   Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
     return Vals{e.load(keys, point), e.load(order, point)};
@@ -112,7 +122,7 @@ Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
       e.index(0),
       minimum(bits,
               int64_t{getElementTypeOrSelf(keys).getIntOrFloatBitWidth()}),
-      e.index(2 * digitBits), start, [&](Val shift, ArrayRef<Val> arrays) {
+      2 * digitBits, start, [&](Val shift, ArrayRef<Val> arrays) {
         Vals halfway = sortByDigit(arrays, shift);
         return sortByDigit(halfway, shift + digitBits);
       });

@@ -21,11 +21,11 @@ struct Sorted {
 };
 
 /// Sorts `count` keys, of 32 or 64 bits, by their low `bits` taken as unsigned.
-/// Higher bits must be 0. Equal keys keep their order. `cores` is 0 except on a
-/// CPU. `about` is for `explain`. With a `rowLength`, which is positive and
-/// divides `count`, each run of that many is sorted by itself.
+/// Higher bits must be 0. Equal keys keep their order. `about` is for
+/// `explain`. With a `rowLength`, which is positive and divides `count`, each
+/// run of that many is sorted by itself.
 Sorted sortStably(Val count, mlir::Value keys, mlir::Value order, Val bits,
-                  int64_t cores, const llvm::Twine &about, Val rowLength = {});
+                  bool isForCpu, const llvm::Twine &about, Val rowLength = {});
 
 /// A key that is lower if `value` is better, as `array.topk` means that.
 Val getRankingKey(Val value);

@@ -11,7 +11,7 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
 
-Value ingot::lower(Emitter &e, CollectOp op, int64_t cores) {
+Value ingot::lower(Emitter &e, CollectOp op, bool isForCpu) {
   Val count = e.make<tensor::DimOp>(op.getValues(), 0);
   StoredAttr storage = getStorage(op.getType());
   Vals sizes = e.wrap({op.getRowCount(), op.getColumnCount()});
@@ -35,10 +35,10 @@ Value ingot::lower(Emitter &e, CollectOp op, int64_t cores) {
   };
   Sorted sorted =
       sortStably(count, givenColumns, listIndices(count, e.getI64Type()),
-                 countBits(e(op.getColumnCount())), cores,
+                 countBits(e(op.getColumnCount())), isForCpu,
                  "the triplets, to sort them by column");
   sorted = sortStably(count, permute(givenRows, sorted.order), sorted.order,
-                      countBits(e(op.getRowCount())), cores,
+                      countBits(e(op.getRowCount())), isForCpu,
                       "the triplets, to sort them by row");
   Value rows = sorted.keys;
   Value columns = permute(givenColumns, sorted.order);

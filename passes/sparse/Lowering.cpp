@@ -19,7 +19,7 @@ class Lowering {
 public:
   Lowering(func::FuncOp kernel, SparseOptions options)
       : e(kernel.getLoc(), kernel.getContext()), options(options),
-        flips(options.cores) {}
+        flips(options.isForCpu) {}
 
   /// Has a product that `op` multiplies by a mask be computed there alone.
   void applyMask(ApplyOp op);
@@ -153,10 +153,10 @@ SmallVector<Value> Lowering::emitReplacement(Operation *op) {
   }
   return TypeSwitch<Operation *, Values>(op)
       .Case<ReduceEntriesOp, StoreOp>([&](auto known) {
-        return Values{lower(e, known, flips, options.cores)};
+        return Values{lower(e, known, flips, options.isForCpu)};
       })
       .Case<CollectOp, TopkOp, ArgtopkOp>(
-          [&](auto known) { return Values{lower(e, known, options.cores)}; })
+          [&](auto known) { return Values{lower(e, known, options.isForCpu)}; })
       .Case<SampleOp, TakeRowsOp>(
           [&](auto known) { return Values{lower(e, known)}; })
       .Case([&](OverlayOp overlay) { return Values(lower(e, overlay)); })

@@ -16,9 +16,7 @@
 namespace ingot {
 
 struct SparseOptions {
-  bool isDeterministic, mayReassociate;
-  /// 0 except on a CPU.
-  int64_t cores;
+  bool isDeterministic, mayReassociate, isForCpu;
 };
 
 /// Leaves only elementwise sparse expressions, for dense maps to read, and the
@@ -30,19 +28,19 @@ mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel,
 
 // ReduceEntries.cpp
 mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips,
-                  int64_t cores);
+                  bool isForCpu);
 
 // Store.cpp
-mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips, int64_t cores);
+mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips, bool isForCpu);
 mlir::Value lower(Emitter &e, array::SampleOp op);
 
 // Construct.cpp
-mlir::Value lower(Emitter &e, array::CollectOp op, int64_t cores);
+mlir::Value lower(Emitter &e, array::CollectOp op, bool isForCpu);
 mlir::Value lower(Emitter &e, array::TakeRowsOp op);
 
 // Topk.cpp
-mlir::Value lower(Emitter &e, array::TopkOp op, int64_t cores);
-mlir::Value lower(Emitter &e, array::ArgtopkOp op, int64_t cores);
+mlir::Value lower(Emitter &e, array::TopkOp op, bool isForCpu);
+mlir::Value lower(Emitter &e, array::ArgtopkOp op, bool isForCpu);
 
 // UpdateEntries.cpp
 mlir::ValueRange lower(Emitter &e, array::OverlayOp op);

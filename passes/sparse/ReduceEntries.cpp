@@ -152,7 +152,7 @@ Val Part::emitScatter(const Slots &slots, bool isForCpu) {
 }
 
 Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips,
-                   int64_t cores) {
+                   bool isForCpu) {
   SmallVector<Value> shape;
   for (int64_t axis : llvm::seq(op.getType().getRank()))
     shape.push_back(e.make<tensor::DimOp>(
@@ -161,7 +161,7 @@ Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips,
   Val result;
   for (size_t count = 1; count <= cover.size(); ++count) {
     Val part = Part(e, op, ArrayRef(cover).take_front(count), shape)
-                   .emit(flips, cores > 0);
+                   .emit(flips, isForCpu);
     result =
         result.isNull() ? part : combine(op.getKind(), {result}, {part})[0];
   }

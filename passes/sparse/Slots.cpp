@@ -26,11 +26,11 @@ const StoredPattern &Flips::get(Emitter &e, Value matrix, bool needsOffsets) {
   // What takes the matrix apart goes in ahead of this point.
   StoredPattern pattern(e, matrix);
   std::string about = describeFlip(matrix);
-  // Counting takes memory for each line, which a list may have too many of.
+  // Offsets take memory for each line, which a list may have too many of.
   return patterns
-      .try_emplace(matrix, cores > 0 && needsOffsets
-                               ? pattern.flipByCounting(cores, about)
-                               : pattern.flip(cores, about))
+      .try_emplace(matrix, isForCpu && needsOffsets
+                               ? pattern.flipByCounting(about)
+                               : pattern.flip(isForCpu, about))
       .first->second;
 }
 

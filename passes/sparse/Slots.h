@@ -13,16 +13,16 @@ namespace ingot {
 /// The patterns that have been sorted by their other axis.
 class Flips {
 public:
-  /// `cores` is 0 except on a CPU.
-  explicit Flips(int64_t cores) : cores(cores) {}
+  explicit Flips(bool isForCpu) : isForCpu(isForCpu) {}
 
   /// Sorts where `matrix` is defined, so that no loop repeats that.
-  /// `needsOffsets` says that the caller would tabulate those.
+  /// `needsOffsets` says that the caller would tabulate those. Either result
+  /// serves any caller.
   const StoredPattern &get(Emitter &e, mlir::Value matrix, bool needsOffsets);
   void forget(mlir::Value matrix) { patterns.erase(matrix); }
 
 private:
-  int64_t cores;
+  bool isForCpu;
   llvm::DenseMap<mlir::Value, StoredPattern> patterns;
 };
 

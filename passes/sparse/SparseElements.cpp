@@ -33,6 +33,20 @@ ElementReader ElementReader::atEntry(Val row, Val column) {
   return reader;
 }
 
+bool ElementReader::mayTabulate(Value value) {
+  SetVector<Value> values;
+  values.insert(value);
+  for (size_t next = 0; next < values.size(); ++next) {
+    Operation *op = values[next].getDefiningOp();
+    if (auto reduce = dyn_cast_if_present<ReduceOp>(op);
+        reduce && cast<TensorType>(values[next].getType()).getRank() == 2)
+      return true;
+    if (isa_and_present<ApplyOp, ConvertOp, ViewOp, KeepOp, PatternOp>(op))
+      values.insert_range(op->getOperands());
+  }
+  return false;
+}
+
 void ElementReader::assumeStored(Value dense, Value memory) {
   stored.insert(dense);
   known[{dense, false}] = {e.load(memory, index), e.boolean(true)};

@@ -32,6 +32,9 @@ public:
   /// Likewise, where no operand is known to have an entry.
   static ElementReader atEntry(Val row, Val column);
 
+  /// Whether reading `value` at an entry may take an array over all the slots.
+  static bool mayTabulate(mlir::Value value);
+
   llvm::ArrayRef<Val> getIndex() const { return index; }
   /// Has the entry's element of `dense` be read from `memory`, whatever
   /// computes it.

@@ -60,7 +60,7 @@ public:
         parts{e.make<tensor::DimOp>(source, 0),
               e.make<tensor::DimOp>(source, 1)} {}
 
-  Parts emit(Flips &flips, int64_t cores);
+  Parts emit(Flips &flips, bool isForCpu);
 
 private:
   /// The entry's value and minor index, and its major one if those are listed.
@@ -77,7 +77,7 @@ private:
   void storeByLines(const Slots &slots, bool keepsAll);
   /// Computes the entries in the pattern's own order, and moves each to its
   /// place.
-  void storeFlipped(PatternRef pattern, int64_t cores);
+  void storeFlipped(PatternRef pattern);
 
   Emitter &e;
   Value source;
@@ -252,7 +252,7 @@ void Storer::storeByLines(const Slots &slots, bool keepsAll) {
   parts.major = filling.getResults().back();
 }
 
-void Storer::storeFlipped(PatternRef pattern, int64_t cores) {
+void Storer::storeFlipped(PatternRef pattern) {
   Slots slots(e, pattern);
   parts.entries = slots.getCount();
   requireFits(e(parts.entries), storage.getMajorType(), "entries");
@@ -263,12 +263,12 @@ void Storer::storeFlipped(PatternRef pattern, int64_t cores) {
               [&](Val slot, Val line) {
                 return getElements(slots, slots.getEntry(slot, line));
               },
-              cores, describeFlip(pattern.matrix));
+              describeFlip(pattern.matrix));
   takeElements(flipped.arrays);
   parts.major = flipped.offsets;
 }
 
-Parts Storer::emit(Flips &flips, int64_t cores) {
+Parts Storer::emit(Flips &flips, bool isForCpu) {
   requireFits(e(isByRows ? parts.columns : parts.rows), storage.getMinorType(),
               isByRows ? "columns" : "rows");
   if (isListed)
@@ -280,14 +280,14 @@ Parts Storer::emit(Flips &flips, int64_t cores) {
   }
   Support support = findSupport(source);
   if (std::optional<PatternRef> exact = support.getExact();
-      cores > 0 && !isListed && exact && exact->isByRows() != isByRows) {
-    storeFlipped(*exact, cores);
+      isForCpu && !isListed && exact && exact->isByRows() != isByRows) {
+    storeFlipped(*exact);
     return parts;
   }
   Slots slots(e, support.cover, isByRows, /*needsOffsets=*/!isListed, flips);
   if (support.getExact())
     storeAll(slots);
-  else if (cores > 0 && slots.canWalk())
+  else if (isForCpu && slots.canWalk() && !ElementReader::mayTabulate(source))
     storeByLines(slots, support.isUnion());
   else if (support.isUnion() && support.cover.size() > 1)
     storeSome(slots,
@@ -298,6 +298,6 @@ Parts Storer::emit(Flips &flips, int64_t cores) {
   return parts;
 }
 
-Value ingot::lower(Emitter &e, StoreOp op, Flips &flips, int64_t cores) {
-  return Storer(e, op).emit(flips, cores).assemble(e, op.getType());
+Value ingot::lower(Emitter &e, StoreOp op, Flips &flips, bool isForCpu) {
+  return Storer(e, op).emit(flips, isForCpu).assemble(e, op.getType());
 }

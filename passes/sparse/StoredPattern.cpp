@@ -51,13 +51,13 @@ StoredPattern::StoredPattern(Emitter &e, Value matrix) : e(e) {
   offsets = isListed ? Value() : major;
 }
 
-StoredPattern StoredPattern::flip(int64_t cores, const Twine &about) const {
+StoredPattern StoredPattern::flip(bool isForCpu, const Twine &about) const {
   Value oldLines = tabulate(e(entries), [&](Val position) {
     return findLine(position).to(e.getI64Type());
   });
   Sorted sorted =
       sortStably(e(entries), minor, listIndices(e(entries), getPositionType()),
-                 countBits(e(minors)), cores, about);
+                 countBits(e(minors)), isForCpu, about);
   StoredPattern flipped = *this;
   std::swap(flipped.lines, flipped.minors);
   flipped.isListed = true;
@@ -73,10 +73,33 @@ StoredPattern StoredPattern::flip(int64_t cores, const Twine &about) const {
 StoredPattern::Flipped
 StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
                                function_ref<Vals(Val, Val)> getElements,
-                               int64_t cores, const Twine &about) const {
-  Buckets buckets(
-      e(entries), Val(), e(minors), [&](Val at) { return getMinor(at); },
-      getPositionType(), cores, about);
+                               const Twine &about) const {
+  // If most lines of the result are empty, counters for all would outweigh the
+  // entries. An entry's key is then the number of entries in earlier lines.
+  constexpr int64_t FreeCounters = 4096;
+  Val isThin = e(minors) > e(entries) + FreeCounters;
+  Val sortedCount = select(isThin, e(entries), 0);
+  Value sorted = sortStably(sortedCount, minor,
+                            listIndices(sortedCount, getPositionType()),
+                            select(isThin, countBits(e(minors)), 0),
+                            /*isForCpu=*/true, about)
+                     .keys;
+  auto unlessThin = [&](Val line, function_ref<Val()> otherwise) {
+    return e.ifElse(
+        isThin,
+        [&] {
+          return Vals{e.search(e.index(0), sortedCount, [&](Val at) {
+            return read(sorted, at) >= line;
+          })};
+        },
+        [&] { return Vals{otherwise()}; })[0];
+  };
+  auto getKey = [&](Val at) {
+    Val line = getMinor(at);
+    return unlessThin(line, [&] { return line; });
+  };
+  Buckets buckets(e(entries), Val(), select(isThin, e(entries), e(minors)),
+                  getKey, getPositionType(), about);
   ValueRange arrays = buckets.move(elements, [&](Val begin, Val end,
                                                  Buckets::Put put) {
     if (isListed)
@@ -88,17 +111,21 @@ StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
         [&](Val at, ArrayRef<Val> line) { put(at, getElements(at, line[0])); });
   });
   return {arrays, tabulate(e(minors) + 1, [&](Val line) {
-            return buckets.countBelow(line).to(offset);
+            return unlessThin(line,
+                              [&] {
+                                return buckets.countBelow(line).to(
+                                    e.getIndexType());
+                              })
+                .to(offset);
           })};
 }
 
-StoredPattern StoredPattern::flipByCounting(int64_t cores,
-                                            const Twine &about) const {
+StoredPattern StoredPattern::flipByCounting(const Twine &about) const {
   Type i64 = e.getI64Type(), position = getPositionType();
   Flipped moved = tabulateFlipped(
       {i64, position}, position,
       [&](Val at, Val line) { return Vals{line.to(i64), at.to(position)}; },
-      cores, about);
+      about);
   StoredPattern flipped = *this;
   std::swap(flipped.lines, flipped.minors);
   flipped.isListed = false;

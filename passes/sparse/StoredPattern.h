@@ -24,9 +24,9 @@ class StoredPattern {
 public:
   StoredPattern(Emitter &e, mlir::Value matrix);
   /// Emits what sorts the entries by the other axis. `about` is for `explain`.
-  StoredPattern flip(int64_t cores, const llvm::Twine &about) const;
-  /// Likewise on a CPU, in one pass that gives the offsets too.
-  StoredPattern flipByCounting(int64_t cores, const llvm::Twine &about) const;
+  StoredPattern flip(bool isForCpu, const llvm::Twine &about) const;
+  /// Likewise on a CPU, most often in one pass, which gives the offsets too.
+  StoredPattern flipByCounting(const llvm::Twine &about) const;
 
   struct Flipped {
     mlir::ValueRange arrays;
@@ -38,7 +38,7 @@ public:
   Flipped
   tabulateFlipped(mlir::TypeRange elements, mlir::Type offset,
                   llvm::function_ref<Vals(Val position, Val line)> getElements,
-                  int64_t cores, const llvm::Twine &about) const;
+                  const llvm::Twine &about) const;
 
   Val getEntryCount() const { return e(entries); }
   Val getLineCount() const { return e(lines); }

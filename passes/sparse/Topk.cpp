@@ -15,7 +15,7 @@ using namespace ingot;
 using namespace ingot::array;
 
 /// The positions of a CSR matrix, by row, and in each row best first.
-static Value rankEntries(Emitter &e, Value matrix, int64_t cores) {
+static Value rankEntries(Emitter &e, Value matrix, bool isForCpu) {
   StoredPattern pattern(e, matrix);
   Val count = pattern.getEntryCount();
   Value values = Parts::of(matrix).values;
@@ -24,7 +24,7 @@ static Value rankEntries(Emitter &e, Value matrix, int64_t cores) {
   Value order =
       sortStably(count, keys, listIndices(count, pattern.getPositionType()),
                  e.index(getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
-                 cores, describeEntries(matrix) + ", to sort them by value")
+                 isForCpu, describeEntries(matrix) + ", to sort them by value")
           .order;
   Value lines = tabulate(
       count, [&](Val at) { return pattern.findLine(at).to(e.getI64Type()); });
@@ -32,13 +32,13 @@ static Value rankEntries(Emitter &e, Value matrix, int64_t cores) {
     return e.load(lines, {e.load(order, {at}).to(e.getIndexType())});
   });
   return sortStably(count, keys, order, countBits(pattern.getLineCount()),
-                    cores, describeEntries(matrix) + ", to sort them by row")
+                    isForCpu, describeEntries(matrix) + ", to sort them by row")
       .order;
 }
 
-Value ingot::lower(Emitter &e, TopkOp op, int64_t cores) {
+Value ingot::lower(Emitter &e, TopkOp op, bool isForCpu) {
   Value matrix = store(e, op.getSource(), Format::Csr);
-  Value order = rankEntries(e, matrix, cores);
+  Value order = rankEntries(e, matrix, isForCpu);
   StoredPattern pattern(e, matrix);
   Val count = pattern.getEntryCount();
   Value isKept = emitStores(
@@ -53,9 +53,9 @@ Value ingot::lower(Emitter &e, TopkOp op, int64_t cores) {
   return StoreOp::create(e, op.getType(), kept);
 }
 
-Value ingot::lower(Emitter &e, ArgtopkOp op, int64_t cores) {
+Value ingot::lower(Emitter &e, ArgtopkOp op, bool isForCpu) {
   Value matrix = store(e, op.getSource(), Format::Csr);
-  Value order = rankEntries(e, matrix, cores);
+  Value order = rankEntries(e, matrix, isForCpu);
   StoredPattern pattern(e, matrix);
   return generate(
       e, {pattern.getLineCount().get(), op.getCount()},

@@ -20,6 +20,9 @@ inline constexpr int64_t MostStaticSharedBytes = 48 << 10;
 /// and end at different times, and both favour small blocks.
 inline constexpr int32_t LoopingBlockSize = 128;
 
+/// The plain points that repay waking a CPU's thread.
+inline constexpr int64_t CpuBlockPoints = 8192;
+
 inline Val getThread(Emitter &e) {
   return e.make<mlir::gpu::ThreadIdOp>(mlir::gpu::Dimension::x);
 }

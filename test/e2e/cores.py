@@ -124,6 +124,22 @@ assert "copies" not in chosen(
     SCATTER, a=np.zeros(900_000), at="zeros(900000, dtype = i32)"
 )
 
+# What is just for speed must not take memory that a call needs.
+os.environ["CORES"] = "4"
+at = rng.integers(0, 250_000, 2_000_000, dtype=np.int32)
+got = run(SCATTER, "--memory-limit=11M", a=np.zeros(250_000), at=at)
+assert got.launches == 1, got.messages
+same(got["a"], np.bincount(at, minlength=250_000).astype(float))
+rows, columns = rng.integers(0, [[100], [5_000_000]], (2, 20_000), dtype=np.int32)
+columns[::3] = columns[0]
+A = sp.csr_array((whole(20_000), (rows, columns)), (100, 5_000_000))
+got = run("kernel k(A, out C) { C = csc(A) }", "--memory-limit=48M", A=A)
+same_matrix(got["C"], A, "few entries")
+x = whole((2000, 260))
+got = run("kernel k(x, out y) { y = argsort(x) }", "--memory-limit=30M", x=x)
+assert "batches" not in got.messages, got.messages
+same(got["y"], np.argsort(x, kind="stable"))
+
 # Tiles that the edges cut, of one element up to all but one.
 TILES = "kernel k(x, z, flags, out y) { y = where(flags.T, x + 2 * z.T, x) }"
 for shape in [(8, 600), (257, 263), (519, 9), (256, 512)]:

@@ -76,7 +76,10 @@ for text in [
     "#a = affine_map<(i) -> (" + "-" * 300_000 + "i)>",
     "#a = affine_map<(i, j) -> (" + "i + j * 2 + " * 300_000 + "i)>",
     "#a = affine_map<(i) -> (i" + " mod 7 floordiv 2" * 300_000 + ")>",
-    "!a0 = i32\n" + "".join(f"!a{i + 1} =\n tuple<!a{i}>\n" for i in range(300_000)),
+    "#a = affine_map<(i) -> (i " + "mod 7floordiv 0x2" * 300_000 + ")>",
+    "// \r#a = " + "[" * 300_000,
+    "!a-0 = i32\n"
+    + "".join(f"!a-{i + 1} // \n= // \n tuple\n<!a-{i}>" for i in range(300_000)),
 ]:
     Path("k.mlir").write_text(text)
     refuses("nested too deeply; the limit is 1000", "check", "k.mlir")
