@@ -4,6 +4,7 @@ The device is the one that lit is testing. On `sim`, each kernel is also compile
 to PTX, and that is assembled.
 """
 
+import functools
 import json
 import os
 import re
@@ -77,8 +78,9 @@ def _execute(*command, status=0, stdin=None):
     return done
 
 
+@functools.cache
 def assemble(ptx):
-    """What `ptxas -v` reports."""
+    """What `ptxas -v` reports. Calls that differ only in their data have one PTX."""
     script = str(Path(__file__).with_name("ptxas.py"))
     return _execute(sys.executable, script, stdin=ptx).stdout
 
