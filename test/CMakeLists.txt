@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# Optimising the tests' own code takes far longer than running it.
+add_compile_options(-O0)
+
 add_subdirectory(unit)
 if(NOT INGOT_BUILD_COMPILER)
   return()

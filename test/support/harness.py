@@ -79,10 +79,10 @@ def _execute(*command, status=0, stdin=None):
 
 
 @functools.cache
-def assemble(ptx):
+def assemble(ptx, *options):
     """What `ptxas -v` reports. Calls that differ only in their data have one PTX."""
     script = str(Path(__file__).with_name("ptxas.py"))
-    return _execute(sys.executable, script, stdin=ptx).stdout
+    return _execute(sys.executable, script, "-", *options, stdin=ptx).stdout
 
 
 def ingot(command, source, *options, **inputs):
@@ -110,7 +110,9 @@ def run(source, /, *options, **inputs):
         done = _execute("ingot", "run", *words, *writes, "--device", DEVICE, "--time")
         if DEVICE == "sim":
             words = [word for word in words if not word.startswith("--memory-limit=")]
-            assemble(_execute("ingot", "compile", *words, "--arch", "sm_90").stdout)
+            ptx = _execute("ingot", "compile", *words, "--arch", "sm_90").stdout
+            # This shows that it is valid, in little more than half the time.
+            assemble(ptx, "-O0")
         results = Results({n: _load(folder / f"new-{n}.{suffix}") for n in names})
         results.launches = int(re.search(r"(\d+) launch", done.stderr)[1])
         results.messages = done.stderr

@@ -31,6 +31,8 @@ def set_up_environment(config: TestingConfig, lit_config: LitConfig) -> Path:
     config.environment["PATH"] = os.pathsep.join(map(str, folders))
     # No test may touch the user's cache. Those of the cache name their own folders.
     config.environment["INGOT_CACHE_DIR"] = ""
+    # Tests run side by side, and the idle threads of these libraries spin.
+    config.environment.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         config.environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
     return build

@@ -1,4 +1,4 @@
-"""Usage: ptxas.py [FILE]
+"""Usage: ptxas.py [FILE [OPTION...]]
 
 Assembles PTX from FILE or standard input for the architecture that it names,
 and prints ptxas's report on registers, spills and stack.
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 
-def assemble(ptx: str) -> str:
+def assemble(ptx: str, *options: str) -> str:
     """Returns ptxas's report, or exits if it rejects `ptx`."""
     target = re.search(r"^\s*\.target\s+(sm_\w+)", ptx, re.MULTILINE)
     if not target:
@@ -25,7 +25,7 @@ def assemble(ptx: str) -> str:
         source = Path(folder, "input.ptx")
         source.write_text(ptx)
         result = subprocess.run(
-            [ptxas, "-v", f"-arch={target[1]}", "-o", os.devnull, source],
+            [ptxas, "-v", *options, f"-arch={target[1]}", "-o", os.devnull, source],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -36,9 +36,9 @@ def assemble(ptx: str) -> str:
     return result.stdout
 
 
-def main(path: str = "-") -> None:
+def main(path: str = "-", *options: str) -> None:
     ptx = sys.stdin.read() if path == "-" else Path(path).read_text()
-    print(assemble(ptx), end="")
+    print(assemble(ptx, *options), end="")
 
 
 if __name__ == "__main__":

@@ -3,4 +3,3 @@ add_executable(ingot-driver-tests
   "${PROJECT_SOURCE_DIR}/tools/ingot/ProgressMeter.cpp"
   "${PROJECT_SOURCE_DIR}/tools/ingot/Warnings.cpp")
 target_link_libraries(ingot-driver-tests PRIVATE GTest::gmock GTest::gtest_main)
-target_compile_options(ingot-driver-tests PRIVATE -O0)

@@ -18,8 +18,6 @@ add_executable(ingot-runtime-tests
 )
 target_link_libraries(ingot-runtime-tests
   PRIVATE IngotRuntime GTest::gmock_main ${CMAKE_DL_LIBS})
-# Optimising GoogleTest's macros takes far longer than running them.
-target_compile_options(ingot-runtime-tests PRIVATE -O0)
 if(INGOT_SANITIZE)
   # CountingHeap.cpp has its own operator new.
   target_link_options(ingot-runtime-tests PRIVATE -fno-sanitize-link-c++-runtime)
