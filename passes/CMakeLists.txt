@@ -133,6 +133,7 @@ ingot_add_mlir_library(IngotPasses
     sparse/Construct.cpp
     sparse/Lowering.cpp
     sparse/Merge.cpp
+    sparse/PackLines.cpp
     sparse/Product.cpp
     sparse/ProductForms.cpp
     sparse/ReduceEntries.cpp

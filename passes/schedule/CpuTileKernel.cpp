@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/schedule/Outline.h"
 #include "passes/schedule/Variants.h"
+#include "passes/support/Threads.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -153,15 +153,7 @@ void CpuTileKernel::compute(ArrayRef<Val> tiles, const Vals &corner,
 }
 
 Variant::Steps CpuTileKernel::emitLaunches(StringRef symbol) {
-  Vals counts = map.extents;
-  for (size_t axis : {down, across})
-    counts[axis] = ceilDiv(counts[axis], side);
-  Sweep sweep(e, counts, 1);
-  return {emitLaunch(e, symbol, sweep.getGroupCount(), 1, [&] {
-    Sweep::Group group = sweep.locate(getBlock(e));
-    Vals corner = sweep.getPoint(group, group.first);
-    for (size_t axis : {down, across})
-      corner[axis] = corner[axis] * side;
+  return {launchTiles(*this, symbol, down, side, 1, [&](const Vals &corner) {
     Vals tiles;
     for (Operation *load : loads) {
       tiles.push_back(allocateShared(e, getPitch() * getPitch(),

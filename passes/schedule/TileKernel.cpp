@@ -74,6 +74,26 @@ bool ingot::isTransposedLoad(Operation *op, const LinearAccess &access,
          spansTile(access, axis);
 }
 
+Operation *ingot::launchTiles(const Job &job, StringRef symbol, size_t axis,
+                              int64_t side, int32_t blockSize,
+                              function_ref<void(const Vals &)> body) {
+  Emitter &e = job.e;
+  Vals counts = job.map.extents;
+  size_t axes[] = {axis, counts.size() - 1};
+  for (size_t tiled : axes)
+    counts[tiled] = ceilDiv(counts[tiled], side);
+  // Only a GPU's grid is sure to have fewer than 2^31 blocks.
+  Sweep sweep(e, counts, 1, /*isByRows=*/true,
+              /*isNarrow=*/job.machine.hasThreads);
+  return emitLaunch(e, symbol, sweep.getGroupCount(), blockSize, [&] {
+    Sweep::Group group = sweep.locate(getBlock(e));
+    Vals corner = sweep.getPoint(group, group.first);
+    for (size_t tiled : axes)
+      corner[tiled] = corner[tiled] * side;
+    body(corner);
+  });
+}
+
 TileKernel::TileKernel(const Job &job, size_t axis, unsigned lanes)
     : Variant(job), down(axis), across(map.extents.size() - 1), lanes(lanes) {
   int64_t bytes = 0;
@@ -176,24 +196,17 @@ void TileKernel::compute(ArrayRef<Val> tiles, const Vals &corner) {
 }
 
 Variant::Steps TileKernel::emitLaunches(StringRef symbol) {
-  Vals counts = map.extents;
-  for (size_t axis : {down, across})
-    counts[axis] = ceilDiv(counts[axis], side);
-  Sweep sweep(e, counts, 1, /*isByRows=*/true, /*isNarrow=*/true);
-  return {emitLaunch(e, symbol, sweep.getGroupCount(), BlockSize, [&] {
-    Sweep::Group group = sweep.locate(getBlock(e));
-    Vals corner = sweep.getPoint(group, group.first);
-    for (size_t axis : {down, across})
-      corner[axis] = corner[axis] * side;
-    Vals tiles;
-    for (Operation *load : loads) {
-      tiles.push_back(
-          allocateShared(e, side * (side + 1), load->getResult(0).getType()));
-      stage(*map.find(load), tiles.back(), corner);
-    }
-    gpu::BarrierOp::create(e);
-    compute(tiles, corner);
-  })};
+  return {launchTiles(
+      *this, symbol, down, side, BlockSize, [&](const Vals &corner) {
+        Vals tiles;
+        for (Operation *load : loads) {
+          tiles.push_back(allocateShared(e, side * (side + 1),
+                                         load->getResult(0).getType()));
+          stage(*map.find(load), tiles.back(), corner);
+        }
+        gpu::BarrierOp::create(e);
+        compute(tiles, corner);
+      })};
 }
 
 std::unique_ptr<Variant> ingot::makeTileKernel(const Job &job, size_t axis,

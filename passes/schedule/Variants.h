@@ -101,6 +101,11 @@ std::unique_ptr<Variant> makeCopiesKernel(const Job &job);
 /// Whether `op` is a load that runs down the rows, along `axis`.
 bool isTransposedLoad(mlir::Operation *op, const LinearAccess &access,
                       size_t axis);
+/// Launches a block for each square of `side` along `axis` and the last one.
+/// `body` takes its first point.
+mlir::Operation *launchTiles(const Job &job, llvm::StringRef symbol,
+                             size_t axis, int64_t side, int32_t blockSize,
+                             llvm::function_ref<void(const Vals &corner)> body);
 std::unique_ptr<Variant> makeCpuTileKernel(const Job &job, size_t axis,
                                            unsigned lanes);
 std::unique_ptr<Variant> makeTileKernel(const Job &job, size_t axis,

@@ -15,7 +15,6 @@ using namespace ingot;
 /// Smaller pieces lie closer together, and so share more of the cache, but
 /// leave more to the join.
 constexpr int64_t GpuPieceSize = 128;
-constexpr int64_t CpuPieceSize = 8192;
 
 namespace {
 class WalkKernel final : public LineVariant {
@@ -117,7 +116,7 @@ void WalkKernel::walk(Val piece, Val first, Val end) {
 }
 
 Variant::Steps WalkKernel::emitLaunches(StringRef symbol) {
-  cutPieces(machine.hasThreads ? GpuPieceSize : CpuPieceSize);
+  cutPieces(machine.hasThreads ? GpuPieceSize : CpuBlockPoints);
   Val groups = columns.getGroupCount();
   if (!machine.hasThreads)
     return {emitLaunch(e, symbol, pieceCount, 1,

@@ -4,8 +4,7 @@
 // result. Otherwise the device finds the set of slots that it has, the host
 // waits for their number, and each of those goes to its rank in the set.
 //
-// A CPU instead cuts the lines into *pieces*, and merges the patterns along
-// each twice: to count its entries, and to write them.
+// A CPU instead goes line by line (PackLines.h).
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +12,7 @@
 
 #include "dialects/array/Functions.h"
 #include "dialects/host/HostOps.h"
+#include "passes/sparse/PackLines.h"
 #include "passes/sparse/SparseElements.h"
 #include "passes/support/Vectors.h"
 
@@ -21,8 +21,6 @@ using namespace ingot;
 using namespace ingot::array;
 
 constexpr StringLiteral About = "the entries that a new matrix may have";
-/// A piece has the lines that start in a run of this many slots and lines.
-constexpr int64_t PieceSize = 8192;
 
 static Val readAt(const Slots &slots, const Slots::Entry &entry, Value source) {
   return ElementReader(slots, entry).read(source).value;
@@ -163,93 +161,18 @@ void Storer::storeSome(const Slots &slots, const RankedSet &kept,
   tabulateOffsets(slots, [&](Val slot) { return kept.countBelow(slot); });
 }
 
-/// Has `visit` take each line of `piece` and a running count, and give the
-/// next.
-static Val forEachLine(const Slots &slots, Val piece, Val count,
-                       function_ref<Val(Val line, Val count)> visit) {
-  Emitter &e = slots.getEmitter();
-  auto findFirstLine = [&](Val number) {
-    return e.search(e.index(0), slots.getLineCount(), [&](Val line) {
-      return slots.getOffset(line) + line >= number * PieceSize;
-    });
-  };
-  return e.forRange(findFirstLine(piece), findFirstLine(piece + 1), e.index(1),
-                    count, [&](Val line, ArrayRef<Val> earlier) {
-                      return Vals{visit(line, earlier[0])};
-                    })[0];
-}
-
 void Storer::storeByLines(const Slots &slots, bool keepsAll) {
-  // Counts on from `count` through the entries at which `keep` gives true.
-  auto walkLine = [&](Val line, Val count,
-                      function_ref<Val(const Slots::Entry &, Val rank)> keep) {
-    Locals locals(e);
-    locals.add({&count});
-    slots.forEachEntry(line, locals, [&](const Slots::Entry &entry) {
-      count = count + keep(entry, count).to(e.getIndexType());
-    });
-    return count;
+  auto isPresent = [&](const Slots::Entry &entry) {
+    return ElementReader(slots, entry).read(source).isPresent;
   };
-  Val pieces = (slots.getCount() + slots.getLineCount()) / PieceSize + 1;
-  // A condition on floats might round otherwise a second time, so it is stored.
-  SmallVector<Value> flags;
-  if (!keepsAll)
-    flags.push_back(emitVector(slots.getCount(), e.getI1Type()));
-  fuse::MapOp counting = fuse::emitMap(
-      e, pieces.get(), emitVector(pieces, e.getI64Type()), flags,
-      [&](ArrayRef<Val> piece) {
-        auto isKept = [&](const Slots::Entry &entry, Val) {
-          if (keepsAll)
-            return e.boolean(true);
-          Val isPresent = ElementReader(slots, entry).read(source).isPresent;
-          storeEach(isPresent, entry.slot);
-          return isPresent;
-        };
-        return Vals{
-            forEachLine(slots, piece[0], e.index(0), [&](Val line, Val count) {
-              return walkLine(line, count, isKept);
-            }).to(e.getI64Type())};
-      });
-  counting.setAbout(About);
-  Value starts = listOffsets(pieces, [&](Val piece) {
-    return readIndex(counting.getResult(0), piece);
-  });
-  Val entries = readIndex(starts, pieces);
-  parts.entries = entries;
-
-  auto arrays = llvm::map_to_vector(
-      getElementTypes(), [&](Type type) { return emitVector(entries, type); });
-  if (!isListed) {
-    requireFits(entries, storage.getMajorType(), "entries");
-    arrays.push_back(
-        emitVector(slots.getLineCount() + 1, storage.getMajorType()));
-  }
-  auto storeOffset = [&](Val line, Val offset) {
-    if (!isListed)
-      fuse::StoreOp::create(e, offset.to(storage.getMajorType()).get(),
-                            arrays.size() - 1, line.get(), /*run=*/nullptr);
-  };
-  fuse::MapOp filling =
-      fuse::emitMap(e, pieces.get(), {}, arrays, [&](ArrayRef<Val> piece) {
-        auto write = [&](const Slots::Entry &entry, Val rank) {
-          Val isKept = keepsAll ? e.boolean(true)
-                                : e.load(counting.getResult(1), {entry.slot});
-          e.ifThen(isKept, [&] { storeEach(getElements(slots, entry), rank); });
-          return isKept;
-        };
-        e.ifThen(equal(piece[0], 0),
-                 [&] { storeOffset(e.index(0), e.index(0)); });
-        forEachLine(slots, piece[0], readIndex(starts, piece[0]),
-                    [&](Val line, Val count) {
-                      Val end = walkLine(line, count, write);
-                      storeOffset(line + 1, end);
-                      return end;
-                    });
-        return Vals();
-      });
-  filling.setAbout(About);
-  takeElements(filling.getResults());
-  parts.major = filling.getResults().back();
+  Packed packed = packLines(
+      slots, keepsAll ? nullptr : EntryTest(isPresent), getElementTypes(),
+      [&](const Slots::Entry &entry) { return getElements(slots, entry); },
+      isListed ? IntegerType() : storage.getMajorType(), About);
+  parts.entries = packed.entries;
+  takeElements(packed.arrays);
+  if (!isListed)
+    parts.major = packed.arrays.back();
 }
 
 void Storer::storeFlipped(PatternRef pattern) {
