@@ -27,8 +27,7 @@ mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel,
 // Each of these emits what its op gives, and may use other sparse ops for it.
 
 // ReduceEntries.cpp
-mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips,
-                  bool isForCpu);
+mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips);
 
 // Store.cpp
 mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips, bool isForCpu);
