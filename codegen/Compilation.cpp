@@ -13,6 +13,7 @@
 #include "passes/support/Threads.h"
 #include "runtime/Message.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -67,7 +68,19 @@ SmallVector<gpu::GPUModuleOp> Compilation::getVariants() {
   return llvm::to_vector(advanceTo(Stage::Gpu).getOps<gpu::GPUModuleOp>());
 }
 
-LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> variants) {
+static HostRole getRole(Target target) {
+  return target.kind == DeviceKind::Cpu ? HostRole::Compute
+                                        : HostRole::Simulated;
+}
+
+static void optimizeVariants(LLVMModule &module, Target target) {
+  if (target.kind == DeviceKind::Cuda)
+    optimizeForGpu(module);
+  else
+    optimizeForHost(module, getRole(target));
+}
+
+LLVMModule Compilation::translateVariants(ArrayRef<gpu::GPUModuleOp> variants) {
   OwningOpRef<ModuleOp> lowered = ModuleOp::create(module->getLoc());
   SymbolTable symbols(*lowered);
   PassManager passes = PassManager::on<gpu::GPUModuleOp>(&session.context);
@@ -86,11 +99,15 @@ LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> variants) {
         symbols.insert(&symbol);
       }
   }
-  if (target.kind == DeviceKind::Cuda)
-    return buildGpuModule(*lowered, target.getName());
-  return buildHostModule(*lowered, target.kind == DeviceKind::Cpu
-                                       ? HostRole::Compute
-                                       : HostRole::Simulated);
+  return target.kind == DeviceKind::Cuda
+             ? translateForGpu(*lowered, target.getName())
+             : translateForHost(*lowered, getRole(target));
+}
+
+LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> variants) {
+  LLVMModule built = translateVariants(variants);
+  optimizeVariants(built, target);
+  return built;
 }
 
 LLVMModule Compilation::buildLauncher() {
@@ -101,7 +118,9 @@ LLVMModule Compilation::buildLauncher() {
       if (!isa<gpu::GPUModuleOp>(op))
         op.moveBefore(launcher->getBody(), launcher->getBody()->end());
   }
-  return buildHostModule(*launcher, HostRole::Launcher);
+  LLVMModule built = translateForHost(*launcher, HostRole::Launcher);
+  optimizeForHost(built, HostRole::Launcher);
+  return built;
 }
 
 static size_t countOps(ModuleOp module) {
@@ -190,18 +209,22 @@ VariantCode Compilation::describeVariant(gpu::GPUModuleOp variant,
   if (target.kind == DeviceKind::Cuda)
     return code;
   variant.walk([&](Operation *op) {
-    code.synchronizes |=
-        isa<gpu::BarrierOp, gpu::ShuffleOp, fuse::BallotOp, fuse::MeetOp>(op);
+    code.synchronizes |= isa<gpu::BarrierOp, gpu::ShuffleOp, NVVM::SyncWarpOp,
+                             fuse::BallotOp, fuse::MeetOp>(op);
   });
   return code;
 }
 
-VariantCode Compilation::compileVariant(int32_t index) {
+llvm::unique_function<VariantCode()> Compilation::startVariant(int32_t index) {
   gpu::GPUModuleOp variant = getVariants()[index];
-  return describeVariant(variant, buildVariants(variant).emit(
-                                      target.kind == DeviceKind::Cuda
-                                          ? llvm::CodeGenFileType::AssemblyFile
-                                          : llvm::CodeGenFileType::ObjectFile));
+  return [code = describeVariant(variant, {}),
+          built = translateVariants(variant), target = target]() mutable {
+    optimizeVariants(built, target);
+    code.image = built.emit(target.kind == DeviceKind::Cuda
+                                ? llvm::CodeGenFileType::AssemblyFile
+                                : llvm::CodeGenFileType::ObjectFile);
+    return std::move(code);
+  };
 }
 
 VariantCode Compilation::compileToBitcode(int32_t index) {

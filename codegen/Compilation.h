@@ -8,6 +8,8 @@
 #include "codegen/Session.h"
 #include "dialects/host/HostOps.h"
 
+#include "llvm/ADT/FunctionExtras.h"
+
 namespace ingot::codegen {
 
 class HostJit;
@@ -36,9 +38,10 @@ public:
 
   std::vector<CompiledParameter> getCompiledParameters() const;
   KernelCode compileKernel();
-  /// `index` is as the launcher counts.
-  VariantCode compileVariant(int32_t index);
-  /// The same, but the image is optimised bitcode, for a dispatcher.
+  /// `index` is as the launcher counts. The result, called once, does the rest
+  /// of the work, and needs no mutex.
+  llvm::unique_function<VariantCode()> startVariant(int32_t index);
+  /// The image is optimised bitcode, for a dispatcher.
   VariantCode compileToBitcode(int32_t index);
   /// Likewise the launcher, for an object file.
   KernelCode compileKernelToBitcode();
@@ -49,6 +52,7 @@ public:
 
 private:
   llvm::SmallVector<mlir::gpu::GPUModuleOp> getVariants();
+  LLVMModule translateVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> variants);
   LLVMModule buildVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> variants);
   LLVMModule buildLauncher();
   KernelCode describeKernel(std::string code);

@@ -23,6 +23,7 @@ add_library(IngotRuntime STATIC
   Error.cpp
   Executable.cpp
   Faults.cpp
+  Forecast.cpp
   HostDevice.cpp
   Kernel.cpp
   KernelApi.cpp

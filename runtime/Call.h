@@ -2,7 +2,7 @@
 //
 // `Call` turns arguments into slots, runs the host function and answers its
 // requests. Subclasses decide what memory and launches are: real ones for
-// `Executable::call`, and records for `planCall`.
+// `Executable::call`, and none for a `DryCall`.
 //
 //===----------------------------------------------------------------------===//
 

@@ -204,11 +204,14 @@ void DeviceCall::enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
   std::vector<Region> regions;
   if (device.getKind() == DeviceKind::Sim)
     listRegions(regions);
-  LoadedFunction &function = code.getFunction(index);
+  LoadedFunction *function = code.findFunction(index);
+  if (!function)
+    function =
+        &code.load(index, forecast.listFunctions(kernel, arguments, device));
   std::optional<FaultLog::Writer> writer;
   if (faults)
     writer.emplace(device.getFaults(), stream);
-  function.launch({gridSize, blockSize, words, stream, regions});
+  function->launch({gridSize, blockSize, words, stream, regions});
   device.count(INGOT_COUNTER_LAUNCHES);
 }
 
@@ -254,8 +257,10 @@ void DeviceCall::checkCanWait() {
 void DeviceCall::read(void *host, const void *source, int64_t bytes) {
   checkCanWait();
   device.getFaults().raise(stream);
-  if (bytes > 0)
-    device.copyToHost(host, source, bytes, stream);
+  if (bytes == 0)
+    return;
+  device.copyToHost(host, source, bytes, stream);
+  forecast.noteRead(host, bytes);
 }
 
 void DeviceCall::enqueueProduct(const Product &product, void *scratch) {

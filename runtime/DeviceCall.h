@@ -9,6 +9,7 @@
 #define INGOT_RUNTIME_DEVICECALL_H
 
 #include "runtime/Call.h"
+#include "runtime/Forecast.h"
 #include "runtime/ResidentKernel.h"
 
 namespace ingot::rt {
@@ -80,6 +81,7 @@ private:
   int64_t launchCount = 0;
   /// Set once the host function has asked for it.
   ingot_tally *tally = nullptr;
+  Forecast forecast;
 };
 
 } // namespace ingot::rt

@@ -55,8 +55,9 @@ struct CompiledKernel {
   HostFunction host = nullptr;
 
   int32_t deviceFunctionCount = 0;
-  /// Called when a device function is first launched, by one thread at a time,
-  /// so that a JIT compiles only the variants that run. May throw `Error`.
+  /// Called when a device function is about to be launched for the first time,
+  /// so that a JIT compiles only the variants that run. Several threads may ask
+  /// at once, each for another. May throw `Error`.
   std::function<DeviceCode(int32_t index)> getDeviceCode;
   /// Optional. Given a message that starts with file:line:column, returns the
   /// source line and caret to put after it, or nothing.

@@ -1,16 +1,16 @@
 //===- PlanCall.cpp - What a call would do --------------------------------===//
 
-#include "runtime/Call.h"
+#include "runtime/DryCall.h"
 
 namespace ingot::rt {
 namespace {
 
-class PlannedCall final : public Call {
+class PlannedCall final : public DryCall {
 public:
   PlannedCall(const CompiledKernel &kernel,
               std::span<const ingot_value> arguments, bool hasGpu,
               int64_t spareBytes)
-      : Call(kernel, arguments), hasGpu(hasGpu), spareBytes(spareBytes) {}
+      : DryCall(kernel, arguments), hasGpu(hasGpu), spareBytes(spareBytes) {}
 
   CallPlan run() {
     try {
@@ -44,16 +44,6 @@ private:
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override {
     record({index, gridSize, blockSize});
-  }
-
-  void *getFaults(std::span<const FaultMessage> messages) override {
-    return getPlaceholderAddress();
-  }
-
-  void *getTally() override { return getPlaceholderAddress(); }
-
-  void read(void *host, const void *source, int64_t bytes) override {
-    throw CutShort();
   }
 
   bool isForGpu() const override { return hasGpu; }

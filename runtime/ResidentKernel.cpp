@@ -2,17 +2,45 @@
 
 #include "runtime/ResidentKernel.h"
 
+#include "runtime/cpu/ThreadPool.h"
+
+#include <algorithm>
+
 namespace ingot::rt {
 
-void ResidentKernel::load(int32_t index) {
+/// Each has a compiler's memory, and part of their work takes turns.
+constexpr int MostLoadingThreads = 8;
+
+LoadedFunction &ResidentKernel::load(int32_t index,
+                                     std::span<const int32_t> later) {
   std::scoped_lock lock(mutex);
-  Entry &entry = entries[index];
-  if (entry.isLoaded)
-    return;
+  if (LoadedFunction *loaded = findFunction(index))
+    return *loaded;
+  std::vector<int32_t> wanted{index};
+  for (int32_t other : later)
+    if (!findFunction(other) &&
+        std::ranges::find(wanted, other) == wanted.end())
+      wanted.push_back(other);
+
   auto start = std::chrono::steady_clock::now();
-  entry.function = device->load(kernel.getDeviceCode(index));
-  entry.isLoaded = true;
+  std::exception_ptr failure;
+  auto count = static_cast<int>(wanted.size());
+  ThreadPool(std::min({count, countUsableCores(), MostLoadingThreads}))
+      .parallelFor(0, count, [&](int64_t begin, int64_t end, int) {
+        for (int32_t own : std::span(wanted).subspan(begin, end - begin)) {
+          try {
+            entries[own].function = device->load(kernel.getDeviceCode(own));
+            entries[own].isLoaded = true;
+          } catch (...) {
+            if (own == index)
+              failure = std::current_exception();
+          }
+        }
+      });
   addCompileTime(&*device, std::chrono::steady_clock::now() - start);
+  if (failure)
+    std::rethrow_exception(failure);
+  return *entries[index].function;
 }
 
 void ResidentKernel::introduce(std::span<const FaultMessage> messages) {

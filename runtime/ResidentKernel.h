@@ -20,11 +20,12 @@ public:
   Device &getDevice() const { return *device; }
   const CompiledKernel &getKernel() const { return kernel; }
 
-  LoadedFunction &getFunction(int32_t index) {
-    if (!entries[index].isLoaded)
-      load(index);
-    return *entries[index].function;
+  /// Null until it is loaded.
+  LoadedFunction *findFunction(int32_t index) const {
+    return entries[index].isLoaded ? entries[index].function.get() : nullptr;
   }
+  /// Other cores load `later` meanwhile. Their failures are not reported.
+  LoadedFunction &load(int32_t index, std::span<const int32_t> later);
 
   void introduce(std::span<const FaultMessage> messages);
 
@@ -33,8 +34,6 @@ private:
     std::atomic<bool> isLoaded = false;
     std::unique_ptr<LoadedFunction> function;
   };
-
-  void load(int32_t index);
 
   Ref<Device> device;
   CompiledKernel kernel;

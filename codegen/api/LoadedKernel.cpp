@@ -65,8 +65,11 @@ VariantCode LoadedKernel::findOrCompileVariant(int32_t index) {
   if (std::optional<std::string> entry = session.cache.find(variantKey))
     if (std::optional<VariantCode> cached = decodeVariant(*entry))
       return std::move(*cached);
-  std::scoped_lock lock(session.mutex);
-  VariantCode fresh = getCompilation().compileVariant(index);
+  std::unique_lock lock(session.mutex);
+  llvm::unique_function<VariantCode()> finish =
+      getCompilation().startVariant(index);
+  lock.unlock();
+  VariantCode fresh = finish();
   session.cache.store(variantKey, encode(fresh));
   return fresh;
 }

@@ -395,9 +395,9 @@ VariantCode codegen::buildDispatcher(mlir::MLIRContext &context,
       request.wordCount > rt::MaxGpuWords && target.architecture <= 90;
   mlir::OwningOpRef<mlir::ModuleOp> empty =
       mlir::ModuleOp::create(mlir::UnknownLoc::get(&context));
-  LLVMModule built = isForGpu ? buildGpuModule(*empty, target.getName(),
-                                               needsNewPtx ? "+ptx81" : "")
-                              : buildHostModule(*empty, HostRole::Simulated);
+  LLVMModule built = isForGpu ? translateForGpu(*empty, target.getName(),
+                                                needsNewPtx ? "+ptx81" : "")
+                              : translateForHost(*empty, HostRole::Compute);
 
   Module &module = built.get();
   SmallVector<Function *> functions = linkMembers(module, members);

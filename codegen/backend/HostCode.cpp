@@ -52,25 +52,49 @@ static void expandMinimaAndMaxima(Module &module) {
       }
 }
 
-LLVMModule codegen::buildHostModule(mlir::ModuleOp lowered, HostRole role) {
-  bool isLauncher = role == HostRole::Launcher;
-  LLVMModule module(
-      lowered, borrowMachine(isLauncher ? "launcher" : "host", [&] {
-        return check(describeHost()
-                         .setCodeGenOptLevel(isLauncher
-                                                 ? CodeGenOptLevel::None
-                                                 : CodeGenOptLevel::Default)
-                         .createTargetMachine());
-      }));
-  if (role == HostRole::Simulated)
+/// Only the slow path of instruction selection fuses a product into a sum, so
+/// rounding would depend on what else is in a block.
+static void forbidContraction(Module &module) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (isa<FPMathOperator>(instruction))
+        instruction.setHasAllowContract(false);
+}
+
+/// The simulator's checks take far longer than the code between them, which is
+/// not worth ten times the compile time. But without optimisation most values
+/// have a place of their own on the stack, and a fiber's is small.
+static bool isWorthOptimizing(mlir::ModuleOp lowered, HostRole role) {
+  constexpr int64_t MostPlainOps = 50'000;
+  if (role != HostRole::Simulated)
+    return role == HostRole::Compute;
+  int64_t count = 0;
+  lowered.walk([&](mlir::Operation *) { ++count; });
+  return count > MostPlainOps;
+}
+
+LLVMModule codegen::translateForHost(mlir::ModuleOp lowered, HostRole role) {
+  bool optimizes = isWorthOptimizing(lowered, role);
+  return {lowered, borrowMachine(optimizes ? "host" : "plain host", [&] {
+            return check(describeHost()
+                             .setCodeGenOptLevel(optimizes
+                                                     ? CodeGenOptLevel::Default
+                                                     : CodeGenOptLevel::None)
+                             .createTargetMachine());
+          })};
+}
+
+void codegen::optimizeForHost(LLVMModule &module, HostRole role) {
+  if (role == HostRole::Simulated) {
     checkAccesses(module);
-  // Even a launcher must lose its memref descriptors, which would push
-  // instruction selection off its fast path.
-  module.optimize(isLauncher ? "function(instsimplify,early-cse,adce)"
-                             : "default<O2>");
-  if (isLauncher)
-    expandMinimaAndMaxima(module.get());
-  return module;
+    forbidContraction(module.get());
+  }
+  if (module.getOptLevel() != CodeGenOptLevel::None)
+    return module.optimize("default<O2>");
+  // Even so it must lose its memref descriptors, which would push instruction
+  // selection off its fast path.
+  module.optimize("function(instsimplify,early-cse,adce)");
+  expandMinimaAndMaxima(module.get());
 }
 
 LLVMModule codegen::makePortableModule(mlir::ModuleOp empty) {

@@ -23,8 +23,9 @@ enum class HostRole : uint8_t {
 /// Equal on two machines only if code for one is right for the other.
 const std::string &describeProcessor();
 
-/// Translates and optimises for this machine's processor.
-LLVMModule buildHostModule(mlir::ModuleOp lowered, HostRole role);
+/// For this machine's processor.
+LLVMModule translateForHost(mlir::ModuleOp lowered, HostRole role);
+void optimizeForHost(LLVMModule &module, HostRole role);
 
 /// A module for any x86-64 processor.
 LLVMModule makePortableModule(mlir::ModuleOp empty);

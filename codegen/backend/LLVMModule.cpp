@@ -88,8 +88,6 @@ void LLVMModule::optimize(llvm::StringRef pipeline) {
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = false;
   tuning.LoopInterleaving = false;
-  tuning.LoopVectorization = false;
-  tuning.SLPVectorization = false;
 
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;

@@ -18,6 +18,7 @@ public:
   LLVMModule(mlir::ModuleOp lowered, BorrowedMachine machine);
 
   llvm::Module &get() { return *module; }
+  llvm::CodeGenOptLevel getOptLevel() const { return machine->getOptLevel(); }
 
   /// `pipeline` is in the syntax of `opt -passes`.
   void optimize(llvm::StringRef pipeline);

@@ -144,13 +144,15 @@ static void moveBitsBeforeStores(llvm::Function &function) {
   }
 }
 
-LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
-                                   llvm::StringRef architecture,
-                                   llvm::StringRef features) {
-  LLVMModule module(lowered,
-                    borrowMachine((architecture + features).str(), [&] {
-                      return makeMachine(architecture, features);
-                    }));
+LLVMModule codegen::translateForGpu(mlir::ModuleOp lowered,
+                                    llvm::StringRef architecture,
+                                    llvm::StringRef features) {
+  return {lowered, borrowMachine((architecture + features).str(), [&] {
+            return makeMachine(architecture, features);
+          })};
+}
+
+void codegen::optimizeForGpu(LLVMModule &module) {
   linkLibdevice(module.get());
   hideAllButKernels(module.get());
   llvm::for_each(module.get(), keepCrowdedCallsOutOfLine);
@@ -159,5 +161,4 @@ LLVMModule codegen::buildGpuModule(mlir::ModuleOp lowered,
     module.optimize(RegisterPipeline);
   checkFinalModule(module.get());
   llvm::for_each(module.get(), moveBitsBeforeStores);
-  return module;
 }

@@ -7,11 +7,12 @@
 
 namespace ingot::codegen {
 
-/// Translates lowered variants, links libdevice and optimises. Throws if the
-/// result does not pass `checkFinalModule`. Its assembly is PTX. `features` are
-/// the back end's, such as "+ptx81".
-LLVMModule buildGpuModule(mlir::ModuleOp lowered, llvm::StringRef architecture,
-                          llvm::StringRef features = {});
+/// The result's assembly is PTX. `features` are the back end's, such as
+/// "+ptx81".
+LLVMModule translateForGpu(mlir::ModuleOp lowered, llvm::StringRef architecture,
+                           llvm::StringRef features = {});
+/// Links libdevice too. Throws if the result does not pass `checkFinalModule`.
+void optimizeForGpu(LLVMModule &module);
 
 } // namespace ingot::codegen
 

@@ -141,6 +141,10 @@ static bool simulate(Emitter &e, Operation *op) {
     emitCall(e, "ingotSimBarrier", Type(), {});
     return true;
   }
+  if (auto sync = dyn_cast<NVVM::SyncWarpOp>(op)) {
+    emitCall(e, "ingotSimSyncWarp", Type(), sync.getMask());
+    return true;
+  }
   auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
   Type i32 = e.getI32Type();
   if (!shuffle ||

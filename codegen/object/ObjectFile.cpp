@@ -89,7 +89,7 @@ void ObjectWriter::addTarget(SmallVector<Constant *> &words,
   KernelCode kernel = compilation.compileKernelToBitcode();
   SmallVector<Constant *> variants;
   for (int32_t index = 0; index < kernel.variantCount; ++index) {
-    VariantCode code = isGpu ? compilation.compileVariant(index)
+    VariantCode code = isGpu ? compilation.startVariant(index)()
                              : compilation.compileToBitcode(index);
     append<rt::ObjectVariant>(
         variants, text(code.name), text(isGpu ? code.image : ""),

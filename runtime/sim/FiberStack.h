@@ -14,9 +14,9 @@ namespace ingot::rt {
 /// A Boost.Context stack allocator with a guard below each stack. Boost's own
 /// needs a part of its static library that cannot go into a shared one.
 struct FiberStack {
-  /// Above the 512 KiB that a GPU allows a thread. Untouched pages cost
-  /// nothing.
-  static constexpr size_t Bytes = size_t{1} << 20;
+  /// Above the 512 KiB that a GPU allows a thread, and what unoptimised code
+  /// spills. Untouched pages cost nothing.
+  static constexpr size_t Bytes = size_t{2} << 20;
   static constexpr size_t GuardBytes = size_t{64} << 10;
 
   boost::context::stack_context allocate() const {
@@ -26,8 +26,10 @@ struct FiberStack {
     if (base == MAP_FAILED)
       throw std::bad_alloc();
     boost::context::stack_context stack;
-    stack.size = Bytes;
-    stack.sp = static_cast<char *>(base) + Bytes;
+    // Were all at one offset in their pages, they would share a few sets of the
+    // cache.
+    stack.size = Bytes - thread % 16 * 256;
+    stack.sp = static_cast<char *>(base) + stack.size;
     if (mprotect(base, GuardBytes, PROT_NONE) != 0) {
       deallocate(stack);
       throw std::bad_alloc();
@@ -36,8 +38,10 @@ struct FiberStack {
   }
 
   void deallocate(boost::context::stack_context &stack) const noexcept {
-    munmap(static_cast<char *>(stack.sp) - Bytes, Bytes);
+    munmap(static_cast<char *>(stack.sp) - stack.size, Bytes);
   }
+
+  size_t thread;
 };
 
 } // namespace ingot::rt

@@ -22,7 +22,9 @@
 #include <boost/context/fiber.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <csetjmp>
+#include <functional>
 #include <numeric>
 #include <random>
 
@@ -31,15 +33,22 @@ namespace {
 
 using Fiber = boost::context::fiber;
 
-enum class Waiting : uint8_t { No, AtBarrier, AtShuffle };
+enum class Waiting : uint8_t { No, AtBarrier, AtWarpBarrier, AtShuffle };
 
 struct Thread {
+  bool waitsWith(const Thread &peer) const {
+    return waiting == peer.waiting && group.data() == peer.group.data() &&
+           group.size() == peer.group.size();
+  }
+
   ThreadState state;
   Waiting waiting = Waiting::No;
   std::jmp_buf exit;
   /// The thread while it is suspended, and the scheduler while it runs.
   Fiber other;
 
+  /// Those that it waits for, itself included.
+  std::span<Thread> group;
   /// What it brought to the shuffle that it waits at, and what it takes away.
   ShuffleMode mode;
   int32_t operand;
@@ -60,6 +69,7 @@ public:
       fault([&] { return memory.explain(access); });
   }
   void barrier();
+  void syncWarp(uint32_t mask);
   uint32_t shuffle(uint32_t value, int32_t operand, ShuffleMode mode);
 
 private:
@@ -69,7 +79,7 @@ private:
   void resume(Thread &thread);
   void checkNoneIsWaiting();
 
-  void arrive(Waiting where);
+  void arrive(Waiting where, std::span<Thread> group);
   void wake(std::span<Thread> group);
   void suspend();
   void exchange(std::span<Thread> warp);
@@ -105,10 +115,11 @@ Simulator::Simulator(const DeviceCode &code, const Launch &launch,
     : code(code), launch(launch), random(seed),
       shared(SharedWord::countFor(code.sharedBytes)), threads(launch.blockSize),
       atShuffle((launch.blockSize + WarpSize - 1) / WarpSize) {
-  for (const Region &region : launch.regions)
-    memory.add(region);
+  // Each access scans them in order.
   memory.add(
       {ByteRange::of(shared.data(), code.sharedBytes), true, "shared memory"});
+  for (const Region &region : launch.regions)
+    memory.add(region);
   // Threads add to this, and must not throw.
   runnable.reserve(threads.size());
   for (int64_t index = 0; index < launch.blockSize; ++index)
@@ -131,7 +142,8 @@ Simulator::~Simulator() {
 /// A fiber plays the same thread of every block, so its stack is made once.
 void Simulator::startFibers() {
   for (Thread &thread : threads) {
-    thread.other = Fiber(std::allocator_arg, FiberStack(),
+    thread.other = Fiber(std::allocator_arg,
+                         FiberStack{static_cast<size_t>(thread.state.thread)},
                          [this, &thread](Fiber &&scheduler) {
                            thread.other = std::move(scheduler);
                            while (!isStopping) {
@@ -214,27 +226,28 @@ template <typename Describe> void Simulator::fault(Describe describe) {
 }
 
 void Simulator::checkNoneIsWaiting() {
-  // A stalled shuffle comes first, since it may be what a barrier waits for.
-  for (Waiting where : {Waiting::AtShuffle, Waiting::AtBarrier}) {
+  // A stalled warp comes first, since it may be what a barrier waits for.
+  for (Waiting where :
+       {Waiting::AtShuffle, Waiting::AtWarpBarrier, Waiting::AtBarrier}) {
     auto waiter = std::ranges::find(threads, where, &Thread::waiting);
     if (waiter == threads.end())
       continue;
     bool isShuffle = where == Waiting::AtShuffle;
-    std::span<Thread> group = isShuffle ? getWarp(*waiter) : threads;
-    auto absent = std::ranges::find_if(
-        group, [&](const Thread &thread) { return thread.waiting != where; });
+    auto absent = std::ranges::find_if_not(
+        waiter->group, std::bind_front(&Thread::waitsWith, waiter));
     report(*waiter,
            concat("waits at a ", isShuffle ? "shuffle" : "barrier",
                   " that thread ", absent->state.thread, " never reaches"));
   }
 }
 
-void Simulator::arrive(Waiting where) {
+void Simulator::arrive(Waiting where, std::span<Thread> group) {
   if (!code.synchronizes)
     fault([] {
       return "a barrier or shuffle in a function not marked as synchronizing";
     });
   running->waiting = where;
+  running->group = group;
 }
 
 void Simulator::wake(std::span<Thread> group) {
@@ -245,7 +258,7 @@ void Simulator::wake(std::span<Thread> group) {
 }
 
 void Simulator::barrier() {
-  arrive(Waiting::AtBarrier);
+  arrive(Waiting::AtBarrier, threads);
   if (++atBarrier == threads.size()) {
     atBarrier = 0;
     wake(threads);
@@ -257,6 +270,20 @@ std::span<Thread> Simulator::getWarp(const Thread &thread) {
   int64_t first = thread.state.thread / WarpSize * WarpSize;
   return std::span(threads).subspan(
       first, std::min<int64_t>(WarpSize, launch.blockSize - first));
+}
+
+void Simulator::syncWarp(uint32_t mask) {
+  std::span<Thread> warp = getWarp(*running);
+  size_t first = std::countr_zero(mask), count = std::popcount(mask);
+  if ((mask >> running->state.thread % WarpSize & 1) == 0 ||
+      first + count != size_t{WarpSize} - std::countl_zero(mask) ||
+      first + count > warp.size())
+    fault([] { return "waits for lanes that are not a run around its own"; });
+  arrive(Waiting::AtWarpBarrier, warp.subspan(first, count));
+  if (std::ranges::all_of(running->group,
+                          std::bind_front(&Thread::waitsWith, running)))
+    wake(running->group);
+  suspend();
 }
 
 static int32_t getSourceLane(int32_t lane, int32_t operand, ShuffleMode mode) {
@@ -297,13 +324,13 @@ void Simulator::exchange(std::span<Thread> warp) {
 }
 
 uint32_t Simulator::shuffle(uint32_t value, int32_t operand, ShuffleMode mode) {
-  arrive(Waiting::AtShuffle);
   Thread &thread = *running;
+  std::span<Thread> warp = getWarp(thread);
+  arrive(Waiting::AtShuffle, warp);
   thread.mode = mode;
   thread.operand = operand;
   thread.sent = value;
 
-  std::span<Thread> warp = getWarp(thread);
   size_t &arrived = atShuffle[thread.state.thread / WarpSize];
   if (++arrived == warp.size()) {
     arrived = 0;
@@ -334,6 +361,8 @@ void ingotSimAccess(const void *address, int64_t bytes, int64_t alignment,
 }
 
 void ingotSimBarrier() { current->barrier(); }
+
+void ingotSimSyncWarp(uint32_t mask) { current->syncWarp(mask); }
 
 uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode) {
   return current->shuffle(value, operand, mode);
