@@ -1,7 +1,7 @@
 """Runs kernels through the `ingot` command, on files that NumPy and SciPy write.
 
 The device is the one that lit is testing. On `sim`, each kernel is also compiled
-to PTX, and that is assembled.
+to PTX, which ptxas checks.
 """
 
 import functools
@@ -111,8 +111,8 @@ def run(source, /, *options, **inputs):
         if DEVICE == "sim":
             words = [word for word in words if not word.startswith("--memory-limit=")]
             ptx = _execute("ingot", "compile", *words, "--arch", "sm_90").stdout
-            # This shows that it is valid, in little more than half the time.
-            assemble(ptx, "-O0")
+            # This checks its types and what its target has, and makes no code.
+            assemble(ptx, "-arch=compute_90")
         results = Results({n: _load(folder / f"new-{n}.{suffix}") for n in names})
         results.launches = int(re.search(r"(\d+) launch", done.stderr)[1])
         results.messages = done.stderr

@@ -1,7 +1,7 @@
 """Usage: ptxas.py [FILE [OPTION...]]
 
 Assembles PTX from FILE or standard input for the architecture that it names,
-and prints ptxas's report on registers, spills and stack.
+unless an option names another, and prints ptxas's report on registers, spills and stack.
 """
 
 import os
@@ -21,11 +21,13 @@ def assemble(ptx: str, *options: str) -> str:
     ptxas = shutil.which("ptxas")
     if not ptxas:
         sys.exit("ptxas is not on PATH; ./dev test installs it")
+    if not any(option.startswith("-arch=") for option in options):
+        options += (f"-arch={target[1]}",)
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "input.ptx")
         source.write_text(ptx)
         result = subprocess.run(
-            [ptxas, "-v", *options, f"-arch={target[1]}", "-o", os.devnull, source],
+            [ptxas, "-v", *options, "-o", os.devnull, source],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
