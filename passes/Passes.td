@@ -141,7 +141,8 @@ def ShareMaps : Pass<"ingot-share-maps", "::mlir::func::FuncOp"> {
   }];
   let options = [SharedBytesOption];
   let dependentDialects = ScalarDialects # [
-    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::NVVM::NVVMDialect"
   ];
 }
 

@@ -5,6 +5,7 @@
 #include "dialects/fuse/FuseOps.h"
 #include "passes/support/Threads.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include <bit>
 
@@ -28,12 +29,18 @@ static fuse::SeatOp takeSeat(Emitter &e) {
 
 Gang::Gang(Emitter &e, int64_t threads, Val block, Val slots)
     : e(e), threads(threads), top(e.getBlock()),
-      thread(e(takeSeat(e).getThread())), rank(e.index(0)), blocks(e.index(1)),
-      slot(block), slots(e(slots)) {}
+      thread(e(takeSeat(e).getThread())), part(e.index(0)), rank(e.index(0)),
+      blocks(e.index(1)), slot(block), slots(e(slots)) {
+  if (threads >= WarpSize)
+    return;
+  part = thread >> int64_t{llvm::Log2_64(threads)};
+  thread = thread & (threads - 1);
+  slot = block * countGangsInBlock(threads) + part;
+}
 
 Gang::Gang(Emitter &e, int64_t threads, Val block, Emitter &host, Val slots,
            Val wanted, Value counters)
-    : e(e), host(&host), threads(threads), top(e.getBlock()),
+    : e(e), host(&host), threads(threads), top(e.getBlock()), part(e.index(0)),
       mostBlocks(host(slots) * host(wanted)), counters(counters) {
   fuse::SeatOp seat = takeSeat(e);
   thread = e(seat.getThread());
@@ -65,11 +72,16 @@ Val Gang::getWarp() const {
 }
 
 void Gang::wait() {
+  Type i32 = e.getI32Type();
+  if (threads < WarpSize) {
+    Val mask = e.integer(i32, (1 << threads) - 1) << (part * threads).to(i32);
+    NVVM::SyncWarpOp::create(e, mask.get());
+    return;
+  }
   if (!spansBlocks()) {
     gpu::BarrierOp::create(e);
     return;
   }
-  Type i32 = e.getI32Type();
   Val rest = e.integer(i32, INT32_MIN) - (blocks - 1).to(i32);
   fuse::MeetOp::create(e, counters, (slot * CounterSpacing).get(),
                        select(equal(rank, 0), rest, 1).get());
@@ -90,18 +102,32 @@ static Vals collect(Emitter &e, ArrayRef<Val> models, int64_t count,
   return fromWords(words, models);
 }
 
+Value Gang::makeBoard(int64_t count, ArrayRef<Val> words) {
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPointToStart(top);
+  return allocateShared(e, count * std::ssize(words), e.getI32Type());
+}
+
+/// The other parts of the warp may be elsewhere, so this cannot shuffle.
+Vals Gang::reduceInPart(ArrayRef<Val> values, const Monoid &monoid) {
+  Vals words = toWords(values);
+  Value board = makeBoard(WarpSize, words);
+  post(e, words, board, part * threads + thread);
+  wait();
+  SmallVector<Vals> all;
+  for (int64_t lane = 0; lane < threads; ++lane)
+    all.push_back(
+        collect(e, values, std::ssize(words), board, part * threads + lane));
+  return monoid.combineAll(all);
+}
+
 Vals Gang::reduceInBlock(ArrayRef<Val> values, const Monoid &monoid) {
   Vals total = agreeInWarp(values, monoid);
   int64_t warps = threads / WarpSize;
   if (warps == 1)
     return total;
   Vals words = toWords(total);
-  Value board;
-  {
-    OpBuilder::InsertionGuard guard(e);
-    e.setInsertionPointToStart(top);
-    board = allocateShared(e, warps * std::ssize(words), e.getI32Type());
-  }
+  Value board = makeBoard(warps, words);
   e.ifThen(equal(thread & (WarpSize - 1), 0),
            [&] { post(e, words, board, getWarp()); });
   gpu::BarrierOp::create(e);
@@ -113,6 +139,8 @@ Vals Gang::reduceInBlock(ArrayRef<Val> values, const Monoid &monoid) {
 }
 
 Vals Gang::allReduce(ArrayRef<Val> values, const Monoid &monoid) {
+  if (threads < WarpSize)
+    return reduceInPart(values, monoid);
   Vals total = reduceInBlock(values, monoid);
   if (!spansBlocks())
     return total;

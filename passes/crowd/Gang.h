@@ -10,10 +10,15 @@ namespace ingot::crowd {
 /// The `values` of all 32 threads combined, with the same bits for each.
 Vals agreeInWarp(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
+/// A block has at least a warp, which several small gangs share.
+inline int64_t countGangsInBlock(int64_t threads) {
+  return std::max<int64_t>(WarpSize / threads, 1);
+}
+
 /// It emits into the body of a map that has `threads`.
 class Gang {
 public:
-  /// One block, for which there are `slots`.
+  /// One block, or a part of a warp. There are `slots` of them.
   Gang(Emitter &e, int64_t threads, Val block, Val slots);
   /// Up to `wanted` resident blocks. `counters` is from `makeCounters`.
   Gang(Emitter &e, int64_t threads, Val block, Emitter &host, Val slots,
@@ -25,11 +30,13 @@ public:
   Emitter &getEmitter() const { return e; }
   bool spansBlocks() const { return host != nullptr; }
   int64_t getThreads() const { return threads; }
-  /// This thread's place in its block, and the block's among the gang's.
+  /// This thread's place among `threads`, and its block's among the gang's.
   Val getThread() const { return thread; }
   Val getRank() const { return rank; }
   Val getBlocks() const { return blocks; }
   Val getWarp() const;
+  /// This gang's number among those of its block.
+  Val getPart() const { return part; }
   /// This gang's number, which is not below their count for spare blocks.
   Val getSlot() const { return slot; }
   Val getSlots() const { return slots; }
@@ -43,13 +50,16 @@ public:
   Vals allReduce(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
 private:
+  /// Shared memory for `count` lists of `words`.
+  mlir::Value makeBoard(int64_t count, llvm::ArrayRef<Val> words);
+  Vals reduceInPart(llvm::ArrayRef<Val> values, const Monoid &monoid);
   Vals reduceInBlock(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
   Emitter &e;
   Emitter *host = nullptr;
   int64_t threads;
   mlir::Block *top;
-  Val thread, rank, blocks, slot, slots;
+  Val thread, part, rank, blocks, slot, slots;
   /// The most blocks that all gangs can have.
   Val mostBlocks;
   mlir::Value counters;

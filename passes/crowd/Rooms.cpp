@@ -44,8 +44,12 @@ static Life findLife(memref::AllocOp alloc, MapOp root,
 static int64_t countElements(const Room &room, int64_t threads) {
   int64_t count =
       std::max<int64_t>(multiplyConstants(room.sizes).value_or(0), 1);
-  return room.home == Home::Registers ? llvm::divideCeilSigned(count, threads)
-                                      : count;
+  if (room.home == Home::Registers)
+    return llvm::divideCeilSigned(count, threads);
+  // The copies of a warp's teams start in different banks.
+  return room.home == Home::Copied || threads >= WarpSize
+             ? count
+             : static_cast<int64_t>(llvm::alignTo(count, 2 * threads, threads));
 }
 
 static Val emitCount(Emitter &e, const Room &room) {
@@ -100,7 +104,7 @@ Rooms::Rooms(MapOp root, int64_t threads, std::optional<int64_t> sharedBytes)
 
   // The smallest go first, so that the most of them fit. Shared memory has no
   // type that is narrower than a word.
-  int64_t left = sharedBytes.value_or(0);
+  int64_t left = sharedBytes.value_or(0) / countGangsInBlock(threads);
   std::multimap<int64_t, Room *> candidates;
   for (Room &room : rooms)
     if (room.home == Home::Global && getElementBytes(room.element) >= 4 &&
@@ -127,7 +131,8 @@ Val Rooms::countGlobalBytes(Emitter &host) const {
   return total;
 }
 
-void Rooms::build(Emitter &host, Val slots, Emitter &e, Val slot) {
+void Rooms::build(Emitter &host, Val slots, const Gang &gang) {
+  Emitter &e = gang.getEmitter();
   for (Room &room : rooms) {
     room.start = e.index(0);
     if (room.home == Home::Global) {
@@ -135,10 +140,12 @@ void Rooms::build(Emitter &host, Val slots, Emitter &e, Val slot) {
       room.memory = memref::AllocOp::create(
           host, MemRefType::get({ShapedType::kDynamic}, room.element),
           ValueRange((count * host(slots)).get()));
-      room.start = slot * e(count);
+      room.start = gang.getSlot() * e(count);
     } else if (room.home == Home::Shared) {
+      int64_t count = countElements(room, threads);
       room.memory =
-          allocateShared(e, countElements(room, threads), room.element);
+          allocateShared(e, count * countGangsInBlock(threads), room.element);
+      room.start = gang.getPart() * count;
     } else {
       room.memory = memref::AllocaOp::create(
           e, MemRefType::get({countElements(room, threads)}, room.element));

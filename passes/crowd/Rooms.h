@@ -3,6 +3,7 @@
 #ifndef INGOT_PASSES_CROWD_ROOMS_H
 #define INGOT_PASSES_CROWD_ROOMS_H
 
+#include "passes/crowd/Gang.h"
 #include "passes/crowd/Tasks.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -38,7 +39,8 @@ struct Room {
 
 class Rooms {
 public:
-  /// For a team of `threads`. With no `sharedBytes`, the crowd spans blocks.
+  /// For a team of `threads`. With no `sharedBytes` for a block, the crowd
+  /// spans blocks.
   Rooms(fuse::MapOp root, int64_t threads, std::optional<int64_t> sharedBytes);
 
   /// Null unless the scalar code allocates `buffer`.
@@ -46,8 +48,8 @@ public:
   /// The global memory that one point needs, or null.
   Val countGlobalBytes(Emitter &host) const;
 
-  /// Allocates for `slots` points at once, of which the code at `e` has `slot`.
-  void build(Emitter &host, Val slots, Emitter &e, Val slot);
+  /// Allocates for `slots` points at once.
+  void build(Emitter &host, Val slots, const Gang &gang);
   /// Moves the accesses in `body` to the rooms, and erases the buffers. `owned`
   /// gives, for one that its task owns, the point's number and its turn.
   void moveIn(mlir::Operation *body,

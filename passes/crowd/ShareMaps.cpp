@@ -14,8 +14,10 @@
 #include "passes/support/Threads.h"
 
 #include "dialects/array/Elements.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SHAREMAPS
@@ -30,6 +32,7 @@ using fuse::MapOp;
 
 /// With more, a thread could not have 128 registers.
 constexpr int64_t MostTeamThreads = 512;
+constexpr int64_t FewestTeamThreads = 8;
 constexpr int64_t UsualThreads = 256;
 /// More blocks than any GPU holds at once.
 constexpr int64_t MostResidentBlocks = 2048;
@@ -41,7 +44,7 @@ constexpr int64_t ReservedSharedBytes = 8 << 10;
 
 /// Every thread repeats the scalar code, so each should have several points of
 /// a usual task to make up for it.
-static int64_t chooseTeamSize(ArrayRef<Task> tasks) {
+static int64_t chooseTeamSize(MapOp root, ArrayRef<Task> tasks) {
   SmallVector<int64_t> widths;
   for (const Task &task : tasks)
     if (std::optional<int64_t> width = task.getWidth())
@@ -51,8 +54,12 @@ static int64_t chooseTeamSize(ArrayRef<Task> tasks) {
   llvm::sort(widths);
   int64_t wanted =
       std::max(widths[widths.size() / 2] / PointsAtOnce, widths.back() / 64);
-  return static_cast<int64_t>(llvm::PowerOf2Ceil(
-      std::clamp<int64_t>(wanted, WarpSize, MostTeamThreads)));
+  // A row goes to a whole warp, and a lone point has none to share one with.
+  bool needsWarp = widths.size() < tasks.size() ||
+                   llvm::any_of(tasks, std::mem_fn(&Task::goesByRows)) ||
+                   llvm::all_of(root.getExtents(), isOneInteger);
+  return static_cast<int64_t>(llvm::PowerOf2Ceil(std::clamp<int64_t>(
+      wanted, needsWarp ? WarpSize : FewestTeamThreads, MostTeamThreads)));
 }
 
 /// The blocks that the widest task could use.
@@ -108,13 +115,13 @@ static Operation *loopOverPoints(MapOp root, Gang &gang, Val points) {
 static void share(MapOp root, int64_t sharedBytes) {
   bool isTeam = root.getCrowd() == Crowd::Team;
   SmallVector<Task> tasks = formTasks(root);
-  int64_t threads = isTeam ? chooseTeamSize(tasks) : UsualThreads;
+  int64_t threads = isTeam ? chooseTeamSize(root, tasks) : UsualThreads;
   Rooms rooms(root, threads,
               isTeam ? std::optional(sharedBytes - ReservedSharedBytes)
                      : std::nullopt);
   SmallVector<Operation *> leaders = findLeadersWrites(root, rooms);
   SetVector<Operation *> barriers =
-      placeBarriers(root, rooms, threads > WarpSize);
+      placeBarriers(root, rooms, threads != WarpSize);
   DenseMap<Operation *, Block *> owners;
   for (const Task &task : tasks) {
     for (Access access : findAccesses(task.getOp()))
@@ -132,22 +139,24 @@ static void share(MapOp root, int64_t sharedBytes) {
       !bytes.isNull())
     slots = minimum(maximum(TargetGlobalBytes / maximum(bytes, 1), 1),
                     MostResidentBlocks);
-  slots = minimum(slots, points);
+  int64_t gangsInBlock = countGangsInBlock(threads);
+  Val groups = ceilDiv(minimum(slots, points), gangsInBlock);
+  slots = groups * gangsInBlock;
   Value counters = isTeam ? Value() : Gang::makeCounters(host, slots);
 
   Emitter e(root.getLoc(), root);
-  MapOp blocks = fuse::emitMap(e, (slots * wanted).get(), {}, {},
+  MapOp blocks = fuse::emitMap(e, (groups * wanted).get(), {}, {},
                                [](ArrayRef<Val>) { return Vals(); });
   blocks.setApartAttr(root.getApartAttr());
   blocks.setCrowd(root.getCrowd());
-  blocks.setThreads(threads);
+  blocks.setThreads(threads * gangsInBlock);
   host.setInsertionPoint(blocks);
   e.setInsertionPointToStart(blocks.getBody());
   Val block = e(blocks.getPoint()[0]);
   Gang gang = isTeam ? Gang(e, threads, block, slots)
                      : Gang(e, threads, block, host, slots, wanted, counters);
   Val isLeader = equal(gang.getThread() | gang.getRank(), 0);
-  rooms.build(host, slots, e, gang.getSlot());
+  rooms.build(host, slots, gang);
   rooms.moveIn(loopOverPoints(root, gang, e(points)), [&](Operation *access) {
     Block *body = owners.lookup(access);
     return body ? ValueRange(body->getArguments().take_back(2)) : ValueRange();

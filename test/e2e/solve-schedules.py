@@ -31,7 +31,6 @@ ode tanks {
   after step if refills > 2 { stop }
 }
 """
-u = random.uniform(1, 2, (4, 70))
 rate = np.array([0.1, 1.5, 9, np.nan])
 floor, times = 10.0, np.linspace(0, 2.5, 6)
 FIELDS = "status num_events num_saved final.t final.u saved.u events.t"
@@ -48,7 +47,9 @@ def follow_tanks(u, rate, end):
     return end, u * np.exp(-rate * (end - t)), refills
 
 
-for schedule in SCHEDULES:
+# With 21 states, the four teams share a warp, and part ways in it.
+for schedule, size in [*((schedule, 70) for schedule in SCHEDULES), ("team", 21)]:
+    u = random.uniform(1, 2, (4, size)) * 70 / size
     call = (
         f"tanks(u = u, rate = rate, floor = {floor}), 0, 2.5, saveat = times, "
         f'max_events = 4, schedule = "{schedule}", {TIGHT}'
@@ -91,7 +92,7 @@ for size, chosen in [
     (1024, "a team"),
     (5000, "the whole device"),
 ]:
-    u0 = 8 + random.normal(size=(2, size))
+    u0 = 8 + random.normal(size=(3 if size < 100 else 2, size))
     (reason,) = explain(LORENZ_96, u0=u0)["schedules"]
     assert reason.startswith(f"tsit5, {size} states: {chosen}"), reason
     exact = [
@@ -101,12 +102,12 @@ for size, chosen in [
     assert_allclose(run(LORENZ_96, u0=u0)["u"], exact, atol=1e-6)
 
 # A fault in one thread's element ends the call, and leaves no thread waiting.
-order = np.arange(2000)
-order[1500] = 2000
-for schedule in SCHEDULES:
+for schedule, size in [*((schedule, 2000) for schedule in SCHEDULES), ("team", 20)]:
+    order = np.arange(size)
+    order[size * 3 // 4] = size
     source = f"""
 ode mixed {{ param order[N]; state u[N]; u' = u[order] }}
 kernel test(u0, order, out u) {{
   u = solve(mixed(order = order, u = u0), 0, 0.01, schedule = "{schedule}").final.u
 }}"""
-    fails(source, "index 2000 is out of", u0=np.ones((2, 2000)), order=order)
+    fails(source, f"index {size} is out of", u0=np.ones((3, size)), order=order)
