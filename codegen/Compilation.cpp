@@ -64,8 +64,11 @@ ModuleOp Compilation::advanceTo(Stage stage) {
   return *module;
 }
 
-SmallVector<gpu::GPUModuleOp> Compilation::getVariants() {
-  return llvm::to_vector(advanceTo(Stage::Gpu).getOps<gpu::GPUModuleOp>());
+ArrayRef<gpu::GPUModuleOp> Compilation::getVariants() {
+  if (variants.empty())
+    llvm::append_range(variants,
+                       advanceTo(Stage::Gpu).getOps<gpu::GPUModuleOp>());
+  return variants;
 }
 
 static HostRole getRole(Target target) {
@@ -80,12 +83,12 @@ static void optimizeVariants(LLVMModule &module, Target target) {
     optimizeForHost(module, getRole(target));
 }
 
-LLVMModule Compilation::translateVariants(ArrayRef<gpu::GPUModuleOp> variants) {
+LLVMModule Compilation::translateVariants(ArrayRef<gpu::GPUModuleOp> chosen) {
   OwningOpRef<ModuleOp> lowered = ModuleOp::create(module->getLoc());
   SymbolTable symbols(*lowered);
   PassManager passes = PassManager::on<gpu::GPUModuleOp>(&session.context);
   addVariantPasses(passes, target, session.options);
-  for (gpu::GPUModuleOp variant : variants) {
+  for (gpu::GPUModuleOp variant : chosen) {
     verifyStep(variant);
     // Some verifiers look for a data layout in a module around their op.
     OwningOpRef<ModuleOp> holder = ModuleOp::create(module->getLoc());
@@ -104,8 +107,8 @@ LLVMModule Compilation::translateVariants(ArrayRef<gpu::GPUModuleOp> variants) {
              : translateForHost(*lowered, getRole(target));
 }
 
-LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> variants) {
-  LLVMModule built = translateVariants(variants);
+LLVMModule Compilation::buildVariants(ArrayRef<gpu::GPUModuleOp> chosen) {
+  LLVMModule built = translateVariants(chosen);
   optimizeVariants(built, target);
   return built;
 }
@@ -190,9 +193,9 @@ KernelCode Compilation::compileKernelToBitcode() {
 }
 
 KernelCode Compilation::describeKernel(std::string code) {
-  SmallVector<gpu::GPUModuleOp> variants = getVariants();
-  return {name, getCompiledParameters(), static_cast<int32_t>(variants.size()),
-          std::move(code), llvm::any_of(variants, [](Operation *variant) {
+  return {name, getCompiledParameters(),
+          static_cast<int32_t>(getVariants().size()), std::move(code),
+          llvm::any_of(getVariants(), [](Operation *variant) {
             return variant->hasAttr(CooperativeAttr);
           })};
 }

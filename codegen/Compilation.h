@@ -51,9 +51,9 @@ public:
   rt::CompiledKernel load();
 
 private:
-  llvm::SmallVector<mlir::gpu::GPUModuleOp> getVariants();
-  LLVMModule translateVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> variants);
-  LLVMModule buildVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> variants);
+  llvm::ArrayRef<mlir::gpu::GPUModuleOp> getVariants();
+  LLVMModule translateVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> chosen);
+  LLVMModule buildVariants(llvm::ArrayRef<mlir::gpu::GPUModuleOp> chosen);
   LLVMModule buildLauncher();
   KernelCode describeKernel(std::string code);
   VariantCode describeVariant(mlir::gpu::GPUModuleOp variant,
@@ -65,6 +65,7 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   /// The host's part, which leaves `module` when it is first built.
   mlir::OwningOpRef<mlir::ModuleOp> launcher;
+  llvm::SmallVector<mlir::gpu::GPUModuleOp> variants;
   Target target;
   Stage reached;
   std::string name;

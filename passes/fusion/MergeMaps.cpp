@@ -21,12 +21,16 @@ static bool dependsOn(Operation *user, MapOp map) {
 /// then not write in place.
 static bool readsAcross(MapOp reader, MapOp writer) {
   for (auto [destination, result] :
-       llvm::zip_equal(writer.getDestinations(), writer.getResults()))
+       llvm::zip_equal(writer.getDestinations(), writer.getResults())) {
+    // All new arrays of a shape share it, and none reads it.
+    if (destination.get().getDefiningOp<tensor::EmptyOp>())
+      continue;
     for (Operation *user : destination.get().getUsers())
       if (auto read = dyn_cast<tensor::ExtractOp>(user);
           read && reader->isAncestor(read) &&
           !(writer.isOut(result) && reader.isPoint(read.getIndices())))
         return true;
+  }
   return false;
 }
 

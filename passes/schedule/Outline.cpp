@@ -11,7 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -89,15 +89,16 @@ static void hoistToHost(gpu::GPUFuncOp function, OpBuilder &host) {
 /// them in if they are constants. Returns the arguments to launch it with.
 static SmallVector<Value> closeOver(gpu::GPUFuncOp function) {
   Region &region = function.getBody();
-  SetVector<Value> captured;
+  // A value may have uses in thousands of other functions.
+  llvm::MapVector<Value, SmallVector<OpOperand *>> captured;
   region.walk([&](Operation *op) {
-    for (Value operand : op->getOperands())
-      if (!region.isAncestor(operand.getParentRegion()))
-        captured.insert(operand);
+    for (OpOperand &use : op->getOpOperands())
+      if (!region.isAncestor(use.get().getParentRegion()))
+        captured[use.get()].push_back(&use);
   });
   auto builder = OpBuilder::atBlockBegin(&region.front());
   SmallVector<Value> arguments;
-  for (Value value : captured) {
+  for (auto &[value, uses] : captured) {
     Value inside;
     if (matchPattern(value, m_Constant())) {
       inside = builder.clone(*value.getDefiningOp())->getResult(0);
@@ -105,7 +106,8 @@ static SmallVector<Value> closeOver(gpu::GPUFuncOp function) {
       inside = region.addArgument(value.getType(), value.getLoc());
       arguments.push_back(value);
     }
-    replaceAllUsesInRegionWith(value, inside, region);
+    for (OpOperand *use : uses)
+      use->set(inside);
   }
   function.setFunctionType(
       builder.getFunctionType(region.getArgumentTypes(), {}));
