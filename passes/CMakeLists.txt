@@ -74,6 +74,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/LowerRequires.cpp
     schedule/MaskAdditions.cpp
     schedule/Outline.cpp
+    schedule/Parameters.cpp
     schedule/PointKernel.cpp
     schedule/PointWalker.cpp
     schedule/ProductKernel.cpp
@@ -147,6 +148,7 @@ ingot_add_mlir_library(IngotPasses
     support/Cleanup.cpp
     support/Hoisting.cpp
     support/Locals.cpp
+    support/Messages.cpp
     support/Moments.cpp
     support/Threads.cpp
     support/Vectors.cpp

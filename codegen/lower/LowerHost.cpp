@@ -4,12 +4,12 @@
 
 #include "codegen/lower/ToLLVM.h"
 #include "dialects/host/HostOps.h"
+#include "passes/support/Messages.h"
 #include "runtime/Abi.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/xxhash.h"
 
 #include <set>
 
@@ -240,18 +240,6 @@ Value HostLowering::lower(host::FlattenOp op) {
                     {toWord(op.getSize())}, {e.integer(e.getI64Type(), 1)});
 }
 
-/// The text of a failed check, cut where its values go.
-static std::string getMessagePieces(Location location, StringRef message) {
-  std::string pieces;
-  llvm::raw_string_ostream stream(pieces);
-  if (auto place = location->findInstanceOf<FileLineColLoc>())
-    stream << place.getFilename().getValue() << ':' << place.getLine() << ':'
-           << place.getColumn() << ": error: ";
-  for (StringRef piece : llvm::split(message, "{}"))
-    stream << piece << '\0';
-  return pieces;
-}
-
 Value HostLowering::emitString(StringRef bytes) {
   return LLVM::createGlobalString(
       e.getLoc(), e,
@@ -259,20 +247,15 @@ Value HostLowering::emitString(StringRef bytes) {
       LLVM::Linkage::Private);
 }
 
-static Val getKey(Emitter &e, StringRef text) {
-  return e.integer(e.getI64Type(),
-                   static_cast<int64_t>(llvm::xxh3_64bits(text)));
-}
-
 Value HostLowering::lower(host::MessageOp op) {
-  return getKey(e, getMessagePieces(op.getLoc(), op.getText()));
+  return getMessageKey(e, getMessagePieces(op.getLoc(), op.getText()));
 }
 
 Value HostLowering::lower(host::FaultsOp op) {
   // The fields of each `rt::FaultMessage`.
   Vals table;
   for (StringRef text : faultTexts)
-    table.append({getKey(e, text),
+    table.append({getMessageKey(e, text),
                   e.make<LLVM::PtrToIntOp>(e.getI64Type(), emitString(text)),
                   e.index(static_cast<int64_t>(text.count('\0')) - 1)});
   Val record =

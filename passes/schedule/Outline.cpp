@@ -2,16 +2,14 @@
 
 #include "passes/schedule/Outline.h"
 
+#include "passes/schedule/Parameters.h"
 #include "passes/support/Cleanup.h"
 
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/Matchers.h"
-#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -42,76 +40,6 @@ static void lowerChecks(gpu::GPUFuncOp function, Emitter &host) {
     });
     check.erase();
   });
-}
-
-/// Moves arithmetic on host values alone to the host, which does it only once.
-/// An op shares the parameter of an equal one that came before it in its own
-/// block or an outer one. Sharing more would keep more in registers.
-static void hoistToHost(gpu::GPUFuncOp function, OpBuilder &host) {
-  Region &region = function.getBody();
-  // Each op and the block that it left, by its constant or an operand.
-  DenseMap<const void *, SmallVector<std::pair<Operation *, Block *>, 2>>
-      hoisted;
-  auto findFirstLike = [&](Operation *op) {
-    auto constant = dyn_cast<arith::ConstantOp>(op);
-    auto &candidates =
-        hoisted[constant ? constant.getValue().getAsOpaquePointer()
-                         : op->getOperand(0).getAsOpaquePointer()];
-    for (auto [other, block] : candidates)
-      if (block->findAncestorOpInBlock(*op) &&
-          (constant || OperationEquivalence::isEquivalentTo(
-                           op, other, OperationEquivalence::IgnoreLocations)))
-        return other;
-    candidates.emplace_back(op, op->getBlock());
-    return op;
-  };
-  region.walk([&](Operation *op) {
-    bool isScalarArithmetic =
-        isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
-        !isa<VectorType>(op->getResult(0).getType());
-    if (!isScalarArithmetic ||
-        llvm::any_of(op->getOperands(),
-                     [&](Value operand) {
-                       return region.isAncestor(operand.getParentRegion());
-                     }) ||
-        !isPure(op))
-      return;
-    if (Operation *first = findFirstLike(op); first != op) {
-      op->replaceAllUsesWith(first);
-      op->erase();
-    } else {
-      op->moveBefore(host.getInsertionBlock(), host.getInsertionPoint());
-    }
-  });
-}
-
-/// Turns the host values that `function` uses into its parameters, or copies
-/// them in if they are constants. Returns the arguments to launch it with.
-static SmallVector<Value> closeOver(gpu::GPUFuncOp function) {
-  Region &region = function.getBody();
-  // A value may have uses in thousands of other functions.
-  llvm::MapVector<Value, SmallVector<OpOperand *>> captured;
-  region.walk([&](Operation *op) {
-    for (OpOperand &use : op->getOpOperands())
-      if (!region.isAncestor(use.get().getParentRegion()))
-        captured[use.get()].push_back(&use);
-  });
-  auto builder = OpBuilder::atBlockBegin(&region.front());
-  SmallVector<Value> arguments;
-  for (auto &[value, uses] : captured) {
-    Value inside;
-    if (matchPattern(value, m_Constant())) {
-      inside = builder.clone(*value.getDefiningOp())->getResult(0);
-    } else {
-      inside = region.addArgument(value.getType(), value.getLoc());
-      arguments.push_back(value);
-    }
-    for (OpOperand *use : uses)
-      use->set(inside);
-  }
-  function.setFunctionType(
-      builder.getFunctionType(region.getArgumentTypes(), {}));
-  return arguments;
 }
 
 /// The runtime and bufferization keep what is written apart from all else,
@@ -164,8 +92,7 @@ gpu::GPUModuleOp ingot::emitLaunch(Emitter &e, StringRef name, Val gridSize,
   // Merging equal ops can wait until the variant is launched, if it ever is.
   foldOps(function);
   eraseDeadOps(function);
-  hoistToHost(function, e);
-  SmallVector<Value> arguments = closeOver(function);
+  SmallVector<Value> arguments = closeOver(function, e);
   markBuffers(function);
   declareShared(function);
 

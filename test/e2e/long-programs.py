@@ -64,4 +64,14 @@ for i in [*range(26)] * 3:
 source = f"kernel k(inout a) {{\n{BRANCHES}for round in 0..2 {{\n{BRANCHES}}} }}"
 same(run(source, a=x)["a"], y)
 
+# Each line has a value that the host would compute, and a GPU takes only 512.
+SCALED = "".join(f"y += x[n - {i}] * (s + {i})\n" for i in range(1, 530))
+x = rng.integers(0, 9, 600)
+got = run(f"kernel k(x, n, s, inout y) {{\n{SCALED}}}", x=x, n=540, s=2**40, y=x[:3])
+same(got["y"], x[:3] + sum(x[540 - i] * (2**40 + i) for i in range(1, 530)))
+# Likewise each check has a message.
+ASSERTS = "".join(f'assert v != {i}, "it is {i}"\n' for i in range(520))
+source = f"fn f(v) {{\n{ASSERTS} return v }}\nkernel k(x, out y) {{ y = [f(x[i]) for i in 0..4] }}"
+fails(source, "it is 519", x=np.array([-1, -1, 519, -1]))
+
 fails("#" * (17 << 20), "larger than 16 MiB")

@@ -1,0 +1,17 @@
+//===- Messages.h - The text of a check, as the runtime takes it ----------===//
+
+#ifndef INGOT_PASSES_SUPPORT_MESSAGES_H
+#define INGOT_PASSES_SUPPORT_MESSAGES_H
+
+#include "dialects/support/Emitter.h"
+
+namespace ingot {
+
+/// The text of a failed check, cut where its values go.
+std::string getMessagePieces(mlir::Location location, llvm::StringRef message);
+/// The constant by which a fault names those.
+Val getMessageKey(Emitter &e, llvm::StringRef pieces);
+
+} // namespace ingot
+
+#endif // INGOT_PASSES_SUPPORT_MESSAGES_H
