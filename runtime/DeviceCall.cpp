@@ -206,8 +206,7 @@ void DeviceCall::enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
     listRegions(regions);
   LoadedFunction *function = code.findFunction(index);
   if (!function)
-    function =
-        &code.load(index, forecast.listFunctions(kernel, arguments, device));
+    function = &code.load(index, foresee());
   std::optional<FaultLog::Writer> writer;
   if (faults)
     writer.emplace(device.getFaults(), stream);

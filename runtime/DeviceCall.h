@@ -46,6 +46,10 @@ protected:
   virtual ByteRange getScratchRange(ScratchPool::Use use);
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override;
+  /// The device functions that it may launch later.
+  virtual std::vector<int32_t> foresee() {
+    return forecast.listFunctions(kernel, arguments, device);
+  }
   virtual void enqueueCopy(void *target, ByteRange source);
   void enqueueProduct(const Product &product, void *scratch) override;
   void read(void *host, const void *source, int64_t bytes) override;

@@ -3,7 +3,9 @@
 #include "runtime/Forecast.h"
 
 #include "runtime/DryCall.h"
+#include "runtime/cpu/ThreadPool.h"
 
+#include <chrono>
 #include <cstring>
 
 namespace ingot::rt {
@@ -74,11 +76,17 @@ void Forecast::noteRead(const void *value, int64_t bytes) {
 std::vector<int32_t>
 Forecast::listFunctions(const CompiledKernel &kernel,
                         std::span<const ingot_value> arguments,
-                        const Device &device) const {
-  if (readCount == MostReads)
+                        const Device &device) {
+  if (readCount == MostReads || countUsableCores() == 1)
     return {};
-  return Rehearsal(kernel, arguments, device, std::span(reads).first(readCount))
-      .run();
+  auto start = std::chrono::steady_clock::now();
+  std::vector<int32_t> launched =
+      Rehearsal(kernel, arguments, device, std::span(reads).first(readCount))
+          .run();
+  // Host code with a long loop of its own is not worth running yet again.
+  if (std::chrono::steady_clock::now() - start > std::chrono::milliseconds(100))
+    readCount = MostReads;
+  return launched;
 }
 
 } // namespace ingot::rt

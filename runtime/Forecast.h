@@ -22,7 +22,7 @@ public:
   /// that can be told.
   std::vector<int32_t> listFunctions(const CompiledKernel &kernel,
                                      std::span<const ingot_value> arguments,
-                                     const Device &device) const;
+                                     const Device &device);
 
 private:
   /// A call that has read more is in a loop, whose functions it has by then.

@@ -81,6 +81,8 @@ private:
   ByteRange getScratchRange(ScratchPool::Use use) override;
   void enqueue(int32_t index, int64_t gridSize, int64_t blockSize,
                std::span<const uint64_t> words) override;
+  /// Most steps of a batch run through a dispatcher, and need no function.
+  std::vector<int32_t> foresee() override { return {}; }
   void enqueueCopy(void *target, ByteRange source) override;
   void enqueueProduct(const Product &product, void *scratch) override;
   void read(void *host, const void *source, int64_t bytes) override;

@@ -136,6 +136,8 @@ HostJit::HostJit()
 HostJit::~HostJit() = default;
 
 void *HostJit::load(StringRef object, StringRef name) {
+  // Two links at once could both define a function of the C library.
+  std::scoped_lock lock(mutex);
   check(jit->addObjectFile(MemoryBuffer::getMemBufferCopy(object)));
   return check(jit->lookup(name)).toPtr<void *>();
 }

@@ -5,6 +5,8 @@
 
 #include "codegen/backend/LLVMModule.h"
 
+#include <mutex>
+
 namespace llvm::orc {
 class LLJIT;
 } // namespace llvm::orc
@@ -41,6 +43,7 @@ public:
 
 private:
   std::unique_ptr<llvm::orc::LLJIT> jit;
+  std::mutex mutex;
 };
 
 } // namespace ingot::codegen

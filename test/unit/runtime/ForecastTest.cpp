@@ -2,6 +2,8 @@
 
 #include "test/unit/runtime/Harness.h"
 
+#include "runtime/cpu/ThreadPool.h"
+
 #include <mutex>
 
 namespace ingot::test {
@@ -47,6 +49,8 @@ protected:
 };
 
 TEST_F(ForecastTest, CompilesTogetherWhatRunsBetweenReads) {
+  if (rt::countUsableCores() == 1)
+    GTEST_SKIP() << "it takes two cores";
   rt::Executable kernel = make(branch);
   call(kernel, device().upload(Ints{4}));
   EXPECT_THAT(compiled, UnorderedElementsAre(0, 1, 2, 4));
