@@ -212,8 +212,9 @@ VariantCode Compilation::describeVariant(gpu::GPUModuleOp variant,
   if (target.kind == DeviceKind::Cuda)
     return code;
   variant.walk([&](Operation *op) {
-    code.synchronizes |= isa<gpu::BarrierOp, gpu::ShuffleOp, NVVM::SyncWarpOp,
-                             fuse::BallotOp, fuse::MeetOp>(op);
+    code.synchronizes |=
+        isa<gpu::BarrierOp, gpu::ShuffleOp, NVVM::ShflOp, NVVM::SyncWarpOp,
+            fuse::BallotOp, fuse::MeetOp>(op);
   });
   return code;
 }

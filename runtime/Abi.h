@@ -172,13 +172,14 @@ void ingotSimAccess(const void *address, int64_t bytes, int64_t alignment,
 /// Waits for all threads of the block.
 void ingotSimBarrier();
 
-/// Waits for the threads of the warp whose bits are in `mask`. They must be
-/// adjacent, and include this one.
-void ingotSimSyncWarp(uint32_t mask);
-
 /// Exchanges `value` across the whole warp. A lane whose source is out of range
 /// keeps its own.
 uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
+
+/// The same among the lanes whose bits are in `mask`. They must be adjacent,
+/// and include this one.
+uint32_t ingotSimShuffleAmong(uint32_t mask, uint32_t value, int32_t operand,
+                              ShuffleMode mode);
 
 } // extern "C"
 
@@ -201,7 +202,7 @@ uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode);
   X(ingotSimBarrier)                                                           \
   X(ingotSimShuffle)                                                           \
   X(ingotRtCountCores)                                                         \
-  X(ingotSimSyncWarp)
+  X(ingotSimShuffleAmong)
 
 } // namespace ingot::rt
 

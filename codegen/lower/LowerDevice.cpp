@@ -141,21 +141,32 @@ static bool simulate(Emitter &e, Operation *op) {
     emitCall(e, "ingotSimBarrier", Type(), {});
     return true;
   }
+  Type i32 = e.getI32Type();
+  auto getMode = [&](bool isXor) -> Value {
+    return e.integer(i32, llvm::to_underlying(isXor ? rt::ShuffleMode::Xor
+                                                    : rt::ShuffleMode::Index));
+  };
   if (auto sync = dyn_cast<NVVM::SyncWarpOp>(op)) {
-    emitCall(e, "ingotSimSyncWarp", Type(), sync.getMask());
+    Value zero = e.integer(i32, 0);
+    emitCall(e, "ingotSimShuffleAmong", i32,
+             {sync.getMask(), zero, zero, getMode(true)});
+    return true;
+  }
+  // Only a gang makes these, and so in no other form.
+  if (auto among = dyn_cast<NVVM::ShflOp>(op)) {
+    among.getRes().replaceAllUsesWith(
+        emitCall(e, "ingotSimShuffleAmong", i32,
+                 {among.getThreadMask(), among.getVal(), among.getOffset(),
+                  getMode(among.getKind() == NVVM::ShflKind::bfly)}));
     return true;
   }
   auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
-  Type i32 = e.getI32Type();
   if (!shuffle ||
       !llvm::is_contained({gpu::ShuffleMode::XOR, gpu::ShuffleMode::IDX},
                           shuffle.getMode()) ||
       shuffle.getValue().getType() != i32 || !shuffle.getValid().use_empty())
     return false;
-  Value mode = e.integer(
-      i32, llvm::to_underlying(shuffle.getMode() == gpu::ShuffleMode::XOR
-                                   ? rt::ShuffleMode::Xor
-                                   : rt::ShuffleMode::Index));
+  Value mode = getMode(shuffle.getMode() == gpu::ShuffleMode::XOR);
   shuffle.getShuffleResult().replaceAllUsesWith(
       emitCall(e, "ingotSimShuffle", i32,
                {shuffle.getValue(), shuffle.getOffset(), mode}));

@@ -29,18 +29,18 @@ static fuse::SeatOp takeSeat(Emitter &e) {
 
 Gang::Gang(Emitter &e, int64_t threads, Val block, Val slots)
     : e(e), threads(threads), top(e.getBlock()),
-      thread(e(takeSeat(e).getThread())), part(e.index(0)), rank(e.index(0)),
+      thread(e(takeSeat(e).getThread())), place(e.index(0)), rank(e.index(0)),
       blocks(e.index(1)), slot(block), slots(e(slots)) {
   if (threads >= WarpSize)
     return;
-  part = thread >> int64_t{llvm::Log2_64(threads)};
+  place = thread >> int64_t{llvm::Log2_64(threads)};
   thread = thread & (threads - 1);
-  slot = block * countGangsInBlock(threads) + part;
+  slot = block * countGangsInBlock(threads) + place;
 }
 
 Gang::Gang(Emitter &e, int64_t threads, Val block, Emitter &host, Val slots,
            Val wanted, Value counters)
-    : e(e), host(&host), threads(threads), top(e.getBlock()), part(e.index(0)),
+    : e(e), host(&host), threads(threads), top(e.getBlock()), place(e.index(0)),
       mostBlocks(host(slots) * host(wanted)), counters(counters) {
   fuse::SeatOp seat = takeSeat(e);
   thread = e(seat.getThread());
@@ -71,11 +71,34 @@ Val Gang::getWarp() const {
   return thread >> std::countr_zero(unsigned{WarpSize});
 }
 
+Val Gang::getMask() const {
+  Type i32 = e.getI32Type();
+  return e.integer(i32, (1 << threads) - 1) << (place * threads).to(i32);
+}
+
+/// As `agreeInWarp`. The warp's other gangs may be elsewhere, and `gpu.shuffle`
+/// cannot leave them out.
+Vals Gang::agreeInLanes(ArrayRef<Val> values, const Monoid &monoid) {
+  Type i32 = e.getI32Type();
+  auto exchange = [&](ArrayRef<Val> own, NVVM::ShflKind kind, Val operand) {
+    Vals words = toWords(own);
+    for (Val &word : words)
+      word =
+          e.make<NVVM::ShflOp>(i32, getMask(), word, operand.to(i32),
+                               e.integer(i32, WarpSize - 1), kind, UnitAttr());
+    return fromWords(words, own);
+  };
+  Vals total(values);
+  for (int64_t offset = 1; offset < threads; offset *= 2)
+    total = monoid.combine(
+        total, exchange(total, NVVM::ShflKind::bfly, e.index(offset)));
+  return exchange(total, NVVM::ShflKind::idx, place * threads);
+}
+
 void Gang::wait() {
   Type i32 = e.getI32Type();
   if (threads < WarpSize) {
-    Val mask = e.integer(i32, (1 << threads) - 1) << (part * threads).to(i32);
-    NVVM::SyncWarpOp::create(e, mask.get());
+    NVVM::SyncWarpOp::create(e, getMask().get());
     return;
   }
   if (!spansBlocks()) {
@@ -102,32 +125,18 @@ static Vals collect(Emitter &e, ArrayRef<Val> models, int64_t count,
   return fromWords(words, models);
 }
 
-Value Gang::makeBoard(int64_t count, ArrayRef<Val> words) {
-  OpBuilder::InsertionGuard guard(e);
-  e.setInsertionPointToStart(top);
-  return allocateShared(e, count * std::ssize(words), e.getI32Type());
-}
-
-/// The other parts of the warp may be elsewhere, so this cannot shuffle.
-Vals Gang::reduceInPart(ArrayRef<Val> values, const Monoid &monoid) {
-  Vals words = toWords(values);
-  Value board = makeBoard(WarpSize, words);
-  post(e, words, board, part * threads + thread);
-  wait();
-  SmallVector<Vals> all;
-  for (int64_t lane = 0; lane < threads; ++lane)
-    all.push_back(
-        collect(e, values, std::ssize(words), board, part * threads + lane));
-  return monoid.combineAll(all);
-}
-
 Vals Gang::reduceInBlock(ArrayRef<Val> values, const Monoid &monoid) {
   Vals total = agreeInWarp(values, monoid);
   int64_t warps = threads / WarpSize;
   if (warps == 1)
     return total;
   Vals words = toWords(total);
-  Value board = makeBoard(warps, words);
+  Value board;
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointToStart(top);
+    board = allocateShared(e, warps * std::ssize(words), e.getI32Type());
+  }
   e.ifThen(equal(thread & (WarpSize - 1), 0),
            [&] { post(e, words, board, getWarp()); });
   gpu::BarrierOp::create(e);
@@ -140,7 +149,7 @@ Vals Gang::reduceInBlock(ArrayRef<Val> values, const Monoid &monoid) {
 
 Vals Gang::allReduce(ArrayRef<Val> values, const Monoid &monoid) {
   if (threads < WarpSize)
-    return reduceInPart(values, monoid);
+    return agreeInLanes(values, monoid);
   Vals total = reduceInBlock(values, monoid);
   if (!spansBlocks())
     return total;

@@ -30,13 +30,13 @@ public:
   Emitter &getEmitter() const { return e; }
   bool spansBlocks() const { return host != nullptr; }
   int64_t getThreads() const { return threads; }
-  /// This thread's place among `threads`, and its block's among the gang's.
+  /// This thread's number among `threads`, and its block's among the gang's.
   Val getThread() const { return thread; }
   Val getRank() const { return rank; }
   Val getBlocks() const { return blocks; }
   Val getWarp() const;
   /// This gang's number among those of its block.
-  Val getPart() const { return part; }
+  Val getPlace() const { return place; }
   /// This gang's number, which is not below their count for spare blocks.
   Val getSlot() const { return slot; }
   Val getSlots() const { return slots; }
@@ -45,21 +45,21 @@ public:
 
   void wait();
   /// Gives every thread the same combination of all their `values`. Unless the
-  /// gang is one warp, it waits, and the gang must wait again before it is run
-  /// again.
+  /// gang is within a warp, it waits, and the gang must wait again before it is
+  /// run again.
   Vals allReduce(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
 private:
-  /// Shared memory for `count` lists of `words`.
-  mlir::Value makeBoard(int64_t count, llvm::ArrayRef<Val> words);
-  Vals reduceInPart(llvm::ArrayRef<Val> values, const Monoid &monoid);
+  /// Its lanes, if it is less than a warp.
+  Val getMask() const;
+  Vals agreeInLanes(llvm::ArrayRef<Val> values, const Monoid &monoid);
   Vals reduceInBlock(llvm::ArrayRef<Val> values, const Monoid &monoid);
 
   Emitter &e;
   Emitter *host = nullptr;
   int64_t threads;
   mlir::Block *top;
-  Val thread, part, rank, blocks, slot, slots;
+  Val thread, place, rank, blocks, slot, slots;
   /// The most blocks that all gangs can have.
   Val mostBlocks;
   mlir::Value counters;

@@ -145,7 +145,7 @@ void Rooms::build(Emitter &host, Val slots, const Gang &gang) {
       int64_t count = countElements(room, threads);
       room.memory =
           allocateShared(e, count * countGangsInBlock(threads), room.element);
-      room.start = gang.getPart() * count;
+      room.start = gang.getPlace() * count;
     } else {
       room.memory = memref::AllocaOp::create(
           e, MemRefType::get({countElements(room, threads)}, room.element));

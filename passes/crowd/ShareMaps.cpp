@@ -18,6 +18,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_SHAREMAPS
@@ -95,7 +96,7 @@ static SmallVector<Operation *> findLeadersWrites(MapOp root,
 static Operation *loopOverPoints(MapOp root, Gang &gang, Val points) {
   Emitter &e = gang.getEmitter();
   Val first = gang.getSlot();
-  if (gang.spansBlocks())
+  if (gang.spansBlocks() || gang.getThreads() < WarpSize)
     first = select(first < gang.getSlots(), first, points);
   auto loop =
       scf::ForOp::create(e, first.get(), points.get(), gang.getSlots().get());
@@ -121,7 +122,7 @@ static void share(MapOp root, int64_t sharedBytes) {
                      : std::nullopt);
   SmallVector<Operation *> leaders = findLeadersWrites(root, rooms);
   SetVector<Operation *> barriers =
-      placeBarriers(root, rooms, threads != WarpSize);
+      placeBarriers(root, rooms, threads > WarpSize);
   DenseMap<Operation *, Block *> owners;
   for (const Task &task : tasks) {
     for (Access access : findAccesses(task.getOp()))
@@ -134,22 +135,25 @@ static void share(MapOp root, int64_t sharedBytes) {
   Emitter host(root.getLoc(), root);
   Val points = multiplyAll(host, host.wrap(root.getExtents()));
   Val wanted = isTeam ? host.index(1) : countWantedBlocks(host, root, tasks);
+  int64_t gangsInBlock = countGangsInBlock(threads);
   Val slots = isTeam ? host.index(MostTeams) : MostResidentBlocks / wanted;
   if (Val bytes = isTeam ? rooms.countGlobalBytes(host) : Val();
       !bytes.isNull())
     slots = minimum(maximum(TargetGlobalBytes / maximum(bytes, 1), 1),
-                    MostResidentBlocks);
-  int64_t gangsInBlock = countGangsInBlock(threads);
-  Val groups = ceilDiv(minimum(slots, points), gangsInBlock);
-  slots = groups * gangsInBlock;
+                    MostResidentBlocks * gangsInBlock);
+  slots = minimum(slots, points);
   Value counters = isTeam ? Value() : Gang::makeCounters(host, slots);
 
   Emitter e(root.getLoc(), root);
-  MapOp blocks = fuse::emitMap(e, (groups * wanted).get(), {}, {},
-                               [](ArrayRef<Val>) { return Vals(); });
+  MapOp blocks = fuse::emitMap(e, (ceilDiv(slots, gangsInBlock) * wanted).get(),
+                               {}, {}, [](ArrayRef<Val>) { return Vals(); });
   blocks.setApartAttr(root.getApartAttr());
   blocks.setCrowd(root.getCrowd());
   blocks.setThreads(threads * gangsInBlock);
+  if (gangsInBlock > 1)
+    blocks.setAbout(llvm::formatv("teams of {0} threads, {1} to a warp",
+                                  threads, gangsInBlock)
+                        .str());
   host.setInsertionPoint(blocks);
   e.setInsertionPointToStart(blocks.getBody());
   Val block = e(blocks.getPoint()[0]);

@@ -76,8 +76,8 @@ CopiesKernel::CopiesKernel(const Job &job, ArrayRef<Value> buffers)
                   countCores(bytes));
 }
 
-Val CopiesKernel::emitGuard() { // Where the target misses the cache, an atomic
-                                // addition costs little more.
+Val CopiesKernel::emitGuard() {
+  // Where the target misses the cache, an atomic addition costs little more.
   return parts * 2 > usefulThreads;
 }
 

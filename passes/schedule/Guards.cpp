@@ -134,15 +134,18 @@ static Value guardRange(Block::iterator first, Operation *end, Value isWell) {
   Block *rest = new Block;
   rest->getOperations().splice(rest->end(), end->getBlock()->getOperations(),
                                first, end->getIterator());
-  auto yielded =
-      llvm::map_to_vector(uses, [](OpOperand *use) { return use->get(); });
+  SmallVector<Value> yielded;
+  DenseMap<Value, size_t> places;
+  for (OpOperand *use : uses)
+    if (places.try_emplace(use->get(), yielded.size()).second)
+      yielded.push_back(use->get());
 
   auto branch =
       scf::IfOp::create(e, ValueRange(yielded).getTypes(), isWell,
                         /*addThenBlock=*/false, /*addElseBlock=*/true);
   branch.getThenRegion().push_back(rest);
-  for (auto [use, result] : llvm::zip_equal(uses, branch.getResults()))
-    use->set(result);
+  for (OpOperand *use : uses)
+    use->set(branch.getResult(places.at(use->get())));
   e.setInsertionPointToEnd(rest);
   Operation *yield = scf::YieldOp::create(e, yielded);
   append(yield, guardBlock(*rest));

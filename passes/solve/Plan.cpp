@@ -7,6 +7,7 @@
 #include "dialects/ode/Tableaus.h"
 
 #include "dialects/array/Functions.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -19,6 +20,7 @@ namespace ingot::ode {
 /// With more, a thread spills its stages, and a warp is faster.
 constexpr int64_t MostThreadBytes = 160;
 constexpr int64_t MostStiffThreadStates = 8;
+constexpr int64_t MostGatheredStates = 12;
 /// With more, the stages outgrow a multiprocessor's registers.
 constexpr int64_t MostTeamBytes = 32 << 10;
 /// An op with more elements takes a block longer than all blocks take to meet.
@@ -40,6 +42,9 @@ struct Traits {
   /// The elements of the slope's largest dense array, stored or not.
   int64_t work = 0;
   bool sharesMatrix = false;
+  /// Whether the slope looks states up at places that are data. In registers,
+  /// each lookup is a choice among them all.
+  bool gathers = false;
   bool isLone = false;
 };
 
@@ -56,21 +61,42 @@ static std::optional<int64_t> countElements(Value value) {
       multiplyAll(e, e.wrap(array::getSizes(e(value)))).get());
 }
 
+/// `values`, and all in `region` that they are computed from.
+static SetVector<Value> findSources(ValueRange values, Region &region) {
+  SetVector<Value> sources(llvm::from_range, values);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (Operation *op = sources[next].getDefiningOp();
+        op && region.isAncestor(op->getParentRegion())) {
+      sources.insert_range(op->getOperands());
+      getUsedValuesDefinedAbove(op->getRegions(), sources);
+    }
+  return sources;
+}
+
 /// Whether `value` is the same for all trajectories, and at all times.
 static bool isShared(Value value, EnsembleOp ensemble) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Value source = sources[next];
-    if (!ensemble.getBody().isAncestor(source.getParentRegion()))
-      continue;
-    Operation *op = source.getDefiningOp();
-    if (!op)
-      return false;
-    sources.insert_range(op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), sources);
-  }
-  return true;
+  Region &body = ensemble.getBody();
+  return llvm::none_of(findSources(value, body), [&](Value source) {
+    return isa<BlockArgument>(source) &&
+           body.isAncestor(source.getParentRegion());
+  });
+}
+
+static bool gathersStates(SolveOp op) {
+  Region &body = op.getBody();
+  auto states = body.getArguments().slice(1, op.getSolvedStates().size());
+  auto isRead = [](Value value) {
+    return value.getDefiningOp<tensor::ExtractOp>();
+  };
+  for (auto array : body.getOps<array::GenerateOp>())
+    for (auto read : array.getRegion().getOps<tensor::ExtractOp>())
+      if (llvm::any_of(findSources(read.getIndices(), array.getRegion()),
+                       isRead) &&
+          llvm::any_of(findSources(read.getTensor(), body), [&](Value source) {
+            return llvm::is_contained(states, source);
+          }))
+        return true;
+  return false;
 }
 
 static Traits findTraits(SolveOp op, EnsembleOp ensemble) {
@@ -82,6 +108,7 @@ static Traits findTraits(SolveOp op, EnsembleOp ensemble) {
                         ? std::optional(*count + *traits.states)
                         : std::nullopt;
   }
+  traits.gathers = traits.states > MostGatheredStates && gathersStates(op);
   if (!ensemble)
     return traits;
   traits.isLone = llvm::all_of(ensemble.getSizes(),
@@ -135,6 +162,8 @@ static Choice choose(SolveOp op, const Traits &traits, bool isGpu) {
   if (!traits.hasArrays ||
       (states <= MostListedStates && traits.scalarOps >= states))
     return {{}, "its equations are written one by one"};
+  if (bytes <= MostThreadBytes && traits.gathers)
+    return {Crowd::Team, "it looks its states up at places that are data"};
   if (bytes <= MostThreadBytes)
     return {{}, "its stages fit a thread's registers, or nearly"};
   if (bytes <= MostTeamBytes)
@@ -218,7 +247,8 @@ FailureOr<Plan> choosePlan(SolveOp op, EnsembleOp ensemble, DeviceKind device) {
                     op.isAdaptive() &&
                     array::getConstant(op.getTolerances()[0]).value_or(0) >=
                         LeastLooseTolerance;
-  return Plan{choice.crowd, choice.crowd ? 0 : mostSplit, isTolerant};
+  return Plan{choice.crowd, choice.crowd || traits.gathers ? 0 : mostSplit,
+              isTolerant};
 }
 
 } // namespace ingot::ode

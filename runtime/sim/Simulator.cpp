@@ -33,7 +33,7 @@ namespace {
 
 using Fiber = boost::context::fiber;
 
-enum class Waiting : uint8_t { No, AtBarrier, AtWarpBarrier, AtShuffle };
+enum class Waiting : uint8_t { No, AtBarrier, AtShuffle };
 
 struct Thread {
   bool waitsWith(const Thread &peer) const {
@@ -69,8 +69,9 @@ public:
       fault([&] { return memory.explain(access); });
   }
   void barrier();
-  void syncWarp(uint32_t mask);
-  uint32_t shuffle(uint32_t value, int32_t operand, ShuffleMode mode);
+  /// Lanes of `mask` that are past the end of the block take no part.
+  uint32_t shuffle(uint32_t mask, uint32_t value, int32_t operand,
+                   ShuffleMode mode);
 
 private:
   void startFibers();
@@ -82,7 +83,7 @@ private:
   void arrive(Waiting where, std::span<Thread> group);
   void wake(std::span<Thread> group);
   void suspend();
-  void exchange(std::span<Thread> warp);
+  void exchange(std::span<Thread> lanes);
   std::span<Thread> getWarp(const Thread &thread);
 
   template <typename Describe> [[noreturn]] void fault(Describe describe);
@@ -99,8 +100,6 @@ private:
   std::vector<Thread *> runnable;
   Thread *running = nullptr;
   size_t atBarrier = 0;
-  /// By warp.
-  std::vector<size_t> atShuffle;
 
   std::exception_ptr failure;
   bool isStopping = false;
@@ -113,8 +112,8 @@ thread_local Simulator *current = nullptr;
 Simulator::Simulator(const DeviceCode &code, const Launch &launch,
                      uint64_t seed)
     : code(code), launch(launch), random(seed),
-      shared(SharedWord::countFor(code.sharedBytes)), threads(launch.blockSize),
-      atShuffle((launch.blockSize + WarpSize - 1) / WarpSize) {
+      shared(SharedWord::countFor(code.sharedBytes)),
+      threads(launch.blockSize) {
   // Each access scans them in order.
   memory.add(
       {ByteRange::of(shared.data(), code.sharedBytes), true, "shared memory"});
@@ -226,9 +225,8 @@ template <typename Describe> void Simulator::fault(Describe describe) {
 }
 
 void Simulator::checkNoneIsWaiting() {
-  // A stalled warp comes first, since it may be what a barrier waits for.
-  for (Waiting where :
-       {Waiting::AtShuffle, Waiting::AtWarpBarrier, Waiting::AtBarrier}) {
+  // A stalled shuffle comes first, since it may be what a barrier waits for.
+  for (Waiting where : {Waiting::AtShuffle, Waiting::AtBarrier}) {
     auto waiter = std::ranges::find(threads, where, &Thread::waiting);
     if (waiter == threads.end())
       continue;
@@ -272,20 +270,6 @@ std::span<Thread> Simulator::getWarp(const Thread &thread) {
       first, std::min<int64_t>(WarpSize, launch.blockSize - first));
 }
 
-void Simulator::syncWarp(uint32_t mask) {
-  std::span<Thread> warp = getWarp(*running);
-  size_t first = std::countr_zero(mask), count = std::popcount(mask);
-  if ((mask >> running->state.thread % WarpSize & 1) == 0 ||
-      first + count != size_t{WarpSize} - std::countl_zero(mask) ||
-      first + count > warp.size())
-    fault([] { return "waits for lanes that are not a run around its own"; });
-  arrive(Waiting::AtWarpBarrier, warp.subspan(first, count));
-  if (std::ranges::all_of(running->group,
-                          std::bind_front(&Thread::waitsWith, running)))
-    wake(running->group);
-  suspend();
-}
-
 static int32_t getSourceLane(int32_t lane, int32_t operand, ShuffleMode mode) {
   // PTX reads only the operand's low five bits.
   operand &= WarpSize - 1;
@@ -304,38 +288,44 @@ static int32_t getSourceLane(int32_t lane, int32_t operand, ShuffleMode mode) {
   return lane;
 }
 
-void Simulator::exchange(std::span<Thread> warp) {
+void Simulator::exchange(std::span<Thread> lanes) {
+  auto first = static_cast<int32_t>(lanes.front().state.thread % WarpSize);
   uint32_t votes = 0;
-  for (size_t voter = 0; voter < warp.size(); ++voter)
-    votes |= (warp[voter].sent & 1) << voter;
-  int32_t lane = 0;
-  for (Thread &thread : warp) {
+  for (size_t voter = 0; voter < lanes.size(); ++voter)
+    votes |= (lanes[voter].sent & 1) << (first + voter);
+  int32_t lane = first;
+  for (Thread &thread : lanes) {
     if (thread.mode != running->mode)
       fault([&] {
         return concat("shuffles in a different mode from thread ",
                       thread.state.thread);
       });
-    // A GPU leaves undefined the value of a lane past the end of the block.
-    size_t source = getSourceLane(lane++, thread.operand, thread.mode);
-    thread.received = source < warp.size() ? warp[source].sent : PoisonWord;
+    // A GPU leaves undefined the value of a lane that takes no part.
+    size_t source = getSourceLane(lane++, thread.operand, thread.mode) - first;
+    thread.received = source < lanes.size() ? lanes[source].sent : PoisonWord;
     if (thread.mode == ShuffleMode::Ballot)
       thread.received = votes;
   }
 }
 
-uint32_t Simulator::shuffle(uint32_t value, int32_t operand, ShuffleMode mode) {
+uint32_t Simulator::shuffle(uint32_t mask, uint32_t value, int32_t operand,
+                            ShuffleMode mode) {
   Thread &thread = *running;
   std::span<Thread> warp = getWarp(thread);
-  arrive(Waiting::AtShuffle, warp);
+  size_t first = std::countr_zero(mask), count = std::popcount(mask);
+  if ((mask >> thread.state.thread % WarpSize & 1) == 0 ||
+      first + count != size_t{WarpSize} - std::countl_zero(mask))
+    fault([] { return "waits for lanes that are not a run around its own"; });
+  arrive(Waiting::AtShuffle,
+         warp.subspan(first, std::min(count, warp.size() - first)));
   thread.mode = mode;
   thread.operand = operand;
   thread.sent = value;
 
-  size_t &arrived = atShuffle[thread.state.thread / WarpSize];
-  if (++arrived == warp.size()) {
-    arrived = 0;
-    exchange(warp);
-    wake(warp);
+  if (std::ranges::all_of(thread.group,
+                          std::bind_front(&Thread::waitsWith, &thread))) {
+    exchange(thread.group);
+    wake(thread.group);
   }
   suspend();
   return thread.received;
@@ -362,10 +352,13 @@ void ingotSimAccess(const void *address, int64_t bytes, int64_t alignment,
 
 void ingotSimBarrier() { current->barrier(); }
 
-void ingotSimSyncWarp(uint32_t mask) { current->syncWarp(mask); }
+uint32_t ingotSimShuffleAmong(uint32_t mask, uint32_t value, int32_t operand,
+                              ShuffleMode mode) {
+  return current->shuffle(mask, value, operand, mode);
+}
 
 uint32_t ingotSimShuffle(uint32_t value, int32_t operand, ShuffleMode mode) {
-  return current->shuffle(value, operand, mode);
+  return current->shuffle(UINT32_MAX, value, operand, mode);
 }
 
 } // namespace ingot::rt

@@ -4,9 +4,10 @@
 import json
 
 import numpy as np
-from harness import fails, ingot, run, solve_fields
+from harness import assemble, fails, ingot, run, solve_fields
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
+from scipy.linalg import expm
 
 SCHEDULES = ("thread", "team", "device")
 TIGHT = "rtol = 1e-7, atol = 1e-7"
@@ -100,6 +101,24 @@ for size, chosen in [
         for u in u0
     ]
     assert_allclose(run(LORENZ_96, u0=u0)["u"], exact, atol=1e-6)
+
+u0 = np.ones((3, 33))
+assert "teams of 8 threads, 4 to a warp" in ingot(
+    "explain", LORENZ_96, "--arch=sm_90", u0=u0
+)
+assert " 0 bytes spill stores" in assemble(
+    ingot("compile", LORENZ_96, "--arch=sm_90", u0=u0)
+)
+
+# States that are looked up by data do not go in registers.
+MIXED = """
+ode mixed { param order[N]; state u[N]; u' = u[order] }
+kernel test(u0, order, out u) { u = solve(mixed(order = order, u = u0), 0, 0.1).final.u }
+"""
+u0, order = random.random((3, 32), "f4"), random.permutation(32)
+assert "places that are data" in explain(MIXED, u0=u0, order=order)["schedules"][0]
+exact = u0 @ expm(0.1 * np.eye(32)[order]).T
+assert_allclose(run(MIXED, u0=u0, order=order)["u"], exact, rtol=1e-5)
 
 # A fault in one thread's element ends the call, and leaves no thread waiting.
 for schedule, size in [*((schedule, 2000) for schedule in SCHEDULES), ("team", 20)]:

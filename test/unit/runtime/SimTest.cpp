@@ -12,7 +12,7 @@ namespace {
 using rt::ingotSimAccess;
 using rt::ingotSimBarrier;
 using rt::ingotSimShuffle;
-using rt::ingotSimSyncWarp;
+using rt::ingotSimShuffleAmong;
 using rt::ShuffleMode;
 using Words = const uint64_t *;
 using State = const rt::ThreadState *;
@@ -105,31 +105,6 @@ TEST(SimTest, BarrierOrdersSharedMemory) {
               testing::Contains(0x7FFF7FFF));
 }
 
-TEST(SimTest, PartsOfAWarpWaitForThemselves) {
-  // Odd parts never come, and the others go on without them.
-  auto reverseEvenParts = [](Words words, State state) {
-    int64_t first = state->thread & -8;
-    if (first % 16 != 0)
-      return;
-    store(getShared(state) + state->thread, getIndex(state));
-    ingotSimSyncWarp(0xFFU << first % 32);
-    store(getY(words) + getIndex(state),
-          load(getShared(state) + (state->thread ^ 7)));
-  };
-  Ints found = run(cooperative(reverseEvenParts, 256), 1, 64);
-  for (int i = 0; i < 64; ++i)
-    EXPECT_EQ(found[i], i % 16 < 8 ? i ^ 7 : 0);
-
-  auto disagree = [](Words, State state) {
-    ingotSimSyncWarp(state->thread < 3 ? 0xF : 0xC);
-  };
-  EXPECT_FAILS(run(cooperative(disagree), 1, 4), DEVICE,
-               "thread 0: waits at a barrier that thread 3 never reaches");
-  EXPECT_FAILS(
-      run(cooperative([](Words, State) { ingotSimSyncWarp(1); }), 1, 2), DEVICE,
-      "thread 1: waits for lanes that are not a run around its own");
-}
-
 template <ShuffleMode Mode> void shuffleBy3(Words words, State state) {
   store(getY(words) + getIndex(state),
         ingotSimShuffle(getIndex(state), 3, Mode));
@@ -146,6 +121,32 @@ TEST(SimTest, ShufflesAsPtxDoes) {
     EXPECT_EQ(down[i], i % 32 > 28 ? i : i + 3);
     EXPECT_EQ(butterfly[i], i ^ 3);
   }
+}
+
+void shuffleAmong(uint32_t mask) {
+  ingotSimShuffleAmong(mask, 0, 0, ShuffleMode::Xor);
+}
+
+TEST(SimTest, SomeLanesShuffleWithoutTheRest) {
+  auto reverseEveryOtherEight = [](Words words, State state) {
+    int64_t first = state->thread & 24;
+    if (first % 16 != 0)
+      store(getY(words) + getIndex(state),
+            ingotSimShuffleAmong(0xFFU << first, getIndex(state), 7,
+                                 ShuffleMode::Xor));
+  };
+  Ints found = run(cooperative(reverseEveryOtherEight), 1, 64);
+  for (int i = 0; i < 64; ++i)
+    EXPECT_EQ(found[i], i % 16 < 8 ? 0 : i ^ 7);
+
+  auto disagree = [](Words, State state) {
+    shuffleAmong(state->thread < 3 ? 0xF : 0xC);
+  };
+  EXPECT_FAILS(run(cooperative(disagree), 1, 4), DEVICE,
+               "thread 0: waits at a shuffle that thread 3 never reaches");
+  EXPECT_FAILS(run(cooperative([](Words, State) { shuffleAmong(1); }), 1, 2),
+               DEVICE,
+               "thread 1: waits for lanes that are not a run around its own");
 }
 
 TEST(SimTest, ReducesAcrossWarps) {
