@@ -60,6 +60,9 @@ static LaunchReport describe(fuse::MapOp map,
   launch.reductions = llvm::count_if(
       *map.getBody(), llvm::IsaPred<fuse::ReduceOp, fuse::ReduceLineOp>);
   auto addOnce = [&](std::vector<std::string> &names, Value buffer) {
+    // Counting trajectories is the runtime's affair.
+    if (buffer.getDefiningOp<host::TallyOp>())
+      return;
     if (std::string name = nameBuffer(buffer, parameters);
         !llvm::is_contained(names, name))
       names.push_back(name);

@@ -103,9 +103,8 @@ for size, chosen in [
     assert_allclose(run(LORENZ_96, u0=u0)["u"], exact, atol=1e-6)
 
 u0 = np.ones((3, 33))
-assert "teams of 8 threads, 4 to a warp" in ingot(
-    "explain", LORENZ_96, "--arch=sm_90", u0=u0
-)
+report = ingot("explain", LORENZ_96, "--arch=sm_90", u0=u0)
+assert "teams of 8 threads, 4 to a warp" in report and "writes u;" in report, report
 assert " 0 bytes spill stores" in assemble(
     ingot("compile", LORENZ_96, "--arch=sm_90", u0=u0)
 )

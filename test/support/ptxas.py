@@ -1,7 +1,8 @@
 """Usage: ptxas.py [FILE [OPTION...]]
 
 Assembles PTX from FILE or standard input for the architecture that it names,
-unless an option names another, and prints ptxas's report on registers, spills and stack.
+unless an option names another, and prints ptxas's report on registers, spills
+and stack.
 """
 
 import os
