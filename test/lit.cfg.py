@@ -13,7 +13,7 @@ The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
 torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder. -Dsanitizer=TOOL runs %python
-under that tool of compute-sanitizer, and adds the feature sanitizer.
+under that tool of compute-sanitizer, and adds the features sanitizer and TOOL.
 """
 
 import importlib.util

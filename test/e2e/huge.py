@@ -1,4 +1,6 @@
 # REQUIRES: device-cuda
+# Racecheck would take too long, and sees the same schedules at smaller sizes.
+# UNSUPPORTED: racecheck
 # RUN: %python %s
 """Arrays of more than 2^31 elements, and a sum of 2^30 f32 values.
 

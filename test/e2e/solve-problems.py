@@ -4,7 +4,7 @@
 from functools import partial
 
 import numpy as np
-from harness import solve_fields
+from harness import SLACK, solve_fields
 from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
@@ -57,29 +57,29 @@ PLEIADES_AT_3 = [
 # fmt: on
 # Hairer, Norsett and Wanner, Solving ODEs I, section II.0. The orbit is closed.
 ARENSTORF_PERIOD = "17.0652165601579625588917206249"
-TIGHT = "rtol = 1e-13, atol = 1e-13"
+TIGHT = f"rtol = {1e-13 * SLACK}, atol = {1e-13 * SLACK}"
 POSITIONS_AND_SPEEDS = "final.x final.y final.vx final.vy"
 solve = partial(solve_fields, MODELS)
 
 for method in ("tsit5", "dp5", "vern7", "vern9"):
     call = f'arenstorf(), 0, {ARENSTORF_PERIOD}, method = "{method}", {TIGHT}'
-    assert_allclose(
-        solve(call, POSITIONS_AND_SPEEDS), [0.994, 0, 0, -2.0015851063790825], atol=1e-7
-    )
+    end = solve(call, POSITIONS_AND_SPEEDS)
+    assert_allclose(end, [0.994, 0, 0, -2.0015851063790825], atol=1e-7 * SLACK)
 
 for method in ("tsit5", "vern7"):
     end = solve(f'pleiades(), 0, 3, method = "{method}", {TIGHT}', POSITIONS_AND_SPEEDS)
-    assert_allclose(np.concatenate(end), PLEIADES_AT_3, atol=1e-9)
+    assert_allclose(np.concatenate(end), PLEIADES_AT_3, atol=1e-9 * SLACK)
 
 # The size of a state may be known only at run time.
 random = np.random.default_rng(1)
 A, u = random.normal(size=(5, 5)), random.normal(size=(40, 5))
 (end,) = solve(f"linear(A = A, u = u), 0, 1, {TIGHT}", "final.u", A=A, u=u)
-assert_allclose(end, u @ expm(A).T, atol=1e-10)
+assert_allclose(end, u @ expm(A).T, atol=1e-10 * SLACK)
 
 level = random.uniform(1, 2, (9, 3))
 t, end = solve(
     f"draining(level = level), 0, 9, {TIGHT}", "final.t final.level", level=level
 )
-assert_allclose(t, np.log(level.sum(1)), atol=1e-10)
-assert_allclose(end, 2 * level[:, ::-1] / level.sum(1, keepdims=True), atol=1e-10)
+assert_allclose(t, np.log(level.sum(1)), atol=1e-10 * SLACK)
+shares = level[:, ::-1] / level.sum(1, keepdims=True)
+assert_allclose(end, 2 * shares, atol=1e-10 * SLACK)

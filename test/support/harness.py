@@ -21,6 +21,9 @@ DEVICE = os.environ.get("INGOT_TEST_DEVICE", "cpu")
 SANITIZER = os.environ.get("INGOT_TEST_SANITIZER")
 # Where device code runs tens of times slower, tests leave out their large cases.
 IS_SLOW = DEVICE == "sim" or SANITIZER is not None
+# Racecheck takes minutes over a long solve, whose steps all meet the same hazards.
+# Such solves multiply their tolerances by this, and so do the checks of them.
+SLACK = 1e4 if SANITIZER == "racecheck" else 1
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 _GPU = Repeater("cuda")
 

@@ -57,7 +57,7 @@ def set_up_sanitizer(config: TestingConfig, lit_config: LitConfig) -> list[str]:
     """What -Dsanitizer=TOOL puts before a command that uses the GPU."""
     if not (tool := lit_config.params.get("sanitizer")):
         return []
-    config.available_features.add("sanitizer")
+    config.available_features.update(["sanitizer", tool])
     config.environment["INGOT_TEST_SANITIZER"] = tool
     # It drops a variable that is empty, and so would turn the user's cache on.
     config.environment["INGOT_CACHE_DIR"] = str(find_build(lit_config) / "test/cache")
