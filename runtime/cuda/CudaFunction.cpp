@@ -17,6 +17,7 @@ public:
   void launch(const Launch &launch) override;
 
 private:
+  bool loadLibrary(const std::string &image);
   void loadModule(const std::string &image, const Gpu &gpu);
   int64_t fitGrid(const Launch &launch) const;
 
@@ -27,6 +28,8 @@ private:
   int sharedBytes;
   bool isElastic, isCooperative;
   int64_t multiprocessors = 0;
+  /// If there is one, it owns the module.
+  LibraryHandle library = nullptr;
   Module module = nullptr;
   Function function = nullptr;
 };
@@ -40,8 +43,32 @@ CudaFunction::~CudaFunction() {
     ContextScope scope(driver, context);
     // Launches on any stream may still be running the code.
     driver.check(driver.ctxSynchronize(), "wait for '", name, "'");
-    driver.check(driver.moduleUnload(module), "unload '", name, "'");
+    driver.check(library ? driver.libraryUnload(library)
+                         : driver.moduleUnload(module),
+                 "unload '", name, "'");
   });
+}
+
+/// Threads can compile libraries at once, but take turns at modules. On any
+/// failure this leaves the work, and the report, to `loadModule`.
+bool CudaFunction::loadLibrary(const std::string &image) {
+  // An eager driver would load it on every GPU that the process uses.
+  LoadingMode mode = LoadingMode::Eager;
+  LibraryHandle loaded = nullptr;
+  if (!driver.libraryLoadData ||
+      driver.moduleGetLoadingMode(&mode) != Result::Success ||
+      mode != LoadingMode::Lazy ||
+      driver.libraryLoadData(&loaded, image.c_str(), nullptr, nullptr, 0,
+                             nullptr, nullptr, 0) != Result::Success)
+    return false;
+  Module own = nullptr;
+  if (driver.libraryGetModule(&own, loaded) != Result::Success) {
+    driver.libraryUnload(loaded);
+    return false;
+  }
+  library = loaded;
+  module = own;
+  return true;
 }
 
 void CudaFunction::loadModule(const std::string &image, const Gpu &gpu) {
@@ -76,7 +103,8 @@ void CudaFunction::loadModule(const std::string &image, const Gpu &gpu) {
 void CudaFunction::load(const std::string &image, const Gpu &gpu) {
   ContextScope scope(driver, context);
   RelaxedCaptureScope relaxed(driver);
-  loadModule(image, gpu);
+  if (!loadLibrary(image))
+    loadModule(image, gpu);
   multiprocessors = gpu.multiprocessors;
   driver.check(driver.moduleGetFunction(&function, module, name.c_str()),
                "find '", name, "' in its module");

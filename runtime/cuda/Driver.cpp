@@ -31,6 +31,11 @@ static Driver loadLibrary() {
       reinterpret_cast<decltype(driver.member)>(findSymbol(library, #symbol));
   INGOT_CUDA_FUNCTIONS(INGOT_RESOLVE)
 #undef INGOT_RESOLVE
+#define INGOT_RESOLVE(member, symbol, ...)                                     \
+  driver.member =                                                              \
+      reinterpret_cast<decltype(driver.member)>(dlsym(library, #symbol));
+  INGOT_CUDA_LIBRARY_FUNCTIONS(INGOT_RESOLVE)
+#undef INGOT_RESOLVE
   return driver;
 }
 

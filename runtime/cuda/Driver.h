@@ -2,7 +2,7 @@
 //
 // The few declarations of cuda.h that the runtime uses, so that Ingot builds
 // without the CUDA Toolkit and starts without a driver. Names follow cuda.h,
-// less their prefixes. All of them exist since CUDA 11.2.
+// less their prefixes. Those that it needs exist since CUDA 11.2.
 //
 //===----------------------------------------------------------------------===//
 
@@ -44,6 +44,7 @@ enum class MemoryType : unsigned { Unknown = 0, Device = 2 };
 enum class FunctionAttribute : int { MaxDynamicSharedSizeBytes = 8 };
 enum class PoolAttribute : int { ReleaseThreshold = 4 };
 enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6 };
+enum class LoadingMode : int { Eager = 1, Lazy = 2 };
 enum class CaptureStatus : int { None = 0 };
 enum class CaptureMode : int { Global = 0, Relaxed = 2 };
 
@@ -68,6 +69,7 @@ struct PoolProperties {
 
 using DeviceHandle = int;
 using Context = struct OpaqueContext *;
+using LibraryHandle = struct OpaqueLibrary *;
 using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
 using Pool = struct OpaquePool *;
@@ -131,9 +133,18 @@ using StreamHandle = void *;
     unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle,  \
     void **)
 
+// These came with CUDA 12.0 or just before, and are null in an older driver.
+#define INGOT_CUDA_LIBRARY_FUNCTIONS(X)                                        \
+  X(moduleGetLoadingMode, cuModuleGetLoadingMode, LoadingMode *)               \
+  X(libraryLoadData, cuLibraryLoadData, LibraryHandle *, const void *,         \
+    JitOption *, void **, unsigned, void *, void **, unsigned)                 \
+  X(libraryGetModule, cuLibraryGetModule, Module *, LibraryHandle)             \
+  X(libraryUnload, cuLibraryUnload, LibraryHandle)
+
 struct Driver {
 #define INGOT_DECLARE(member, symbol, ...) Result (*member)(__VA_ARGS__);
   INGOT_CUDA_FUNCTIONS(INGOT_DECLARE)
+  INGOT_CUDA_LIBRARY_FUNCTIONS(INGOT_DECLARE)
 #undef INGOT_DECLARE
 
   /// Loads and initialises the driver, or throws the reason that it cannot.
