@@ -17,5 +17,9 @@ config.test_format = lit.formats.GoogleTest(".", "-tests", run_under=sanitizer)
 if sanitizer:
     # The tests of leaks would measure the sanitizer's memory.
     config.environment["GTEST_FILTER"] = "*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*"
+if "racecheck" in config.available_features:
+    # It loses track of launches that come from several threads. The tests of streams
+    # would take it minutes, over kernels with no shared memory for it to watch.
+    config.environment["GTEST_FILTER"] += ":*Thread*:CudaTest.*"
 config.test_source_root = str(build / "bin")
 config.test_exec_root = str(build)
