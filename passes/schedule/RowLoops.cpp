@@ -51,6 +51,12 @@ RowLoops::RowLoops(const Job &job, Orientation orientation, unsigned lanes,
     planForGpu(longest);
   else
     planForCpu(longest);
+  if (!isSplit)
+    return;
+  // Whole rounds of the team keep each part's start aligned.
+  Val round = maximum(parts, 1) * teamSize;
+  for (Box &box : llvm::concat<Box>(MutableArrayRef(*columns), passBoxes))
+    box.partLength = ceilDiv(box.sweep.getGroupCount(), round) * teamSize;
 }
 
 Variant::Summary RowLoops::summarize() const {
@@ -221,9 +227,8 @@ std::pair<Val, Val> RowLoops::getPartRange(const Box &box) const {
   Val count = box.sweep.getGroupCount();
   if (!isSplit)
     return {e.index(0), count};
-  // Whole rounds of the team keep each part's start aligned.
-  Val length = ceilDiv(count, parts * teamSize) * teamSize;
-  return {part * length, minimum(part * length + length, count)};
+  Val begin = part * box.partLength;
+  return {begin, minimum(begin + box.partLength, count)};
 }
 
 Queue RowLoops::getQueue(const Box &box, const Row &row) const {
