@@ -56,6 +56,15 @@ same_entries(
     zero_signs=False,
 )
 
+# Among more than 8,192 rows, a thread takes longer ones than it does among few.
+short = A[[*range(9), 27, 28, 29, 30, 31]]
+tall = sp.vstack([short, sp.csr_array((8193 - short.shape[0], A.shape[1]))], "csr")
+both = "kernel k(A, B, out C, inout D) {\n C = A @ B\n D = 2 * (A @ B)\n}"
+results = run(both, A=tall, B=B, D=(ones_at(tall) @ ones_at(B)).sorted_indices())
+for got in results["C"], results["D"] / 2:
+    same_entries(got[: short.shape[0]], *multiply(short, B), zero_signs=False)
+    assert got[short.shape[0] :].nnz == 0
+
 # Consumers, none of which stores the product.
 A, B = make_bins(np.float32)
 values, present = multiply(A, B)

@@ -17,6 +17,10 @@ using fuse::RowUse;
 
 /// A thread that merged more would hold up its warp.
 constexpr int64_t MostMergedTerms = 128;
+/// A GPU can give each of so few rows a warp at once. The time is then that of
+/// the longest merge, which waits for memory at every term.
+constexpr int64_t FewRows = 8192;
+constexpr int64_t MostMergedTermsOfFew = 16;
 /// The first entries of a merged row go through shared memory, so that a warp
 /// stores them side by side.
 constexpr int StagedEntries = 16;
@@ -94,11 +98,14 @@ BinnedKernel::BinnedKernel(const Job &job)
 Val BinnedKernel::sortRow(ProductRow &row, Val number) {
   Val bound = row.get(op.getBound());
   Val work = row.get(op.getWork());
+  Val mostMerged =
+      select(e.boolean(machine.hasThreads) & (map.pointCount <= FewRows),
+             e.index(MostMergedTermsOfFew), MostMergedTerms);
   Val isTiny =
       op.getUse() == RowUse::Best
           ? e.boolean(false)
           : (row.get(op.getEnd()) - row.get(op.getBegin()) <= MostMergedLinks) &
-                (maximum(work, bound) <= MostMergedTerms);
+                (maximum(work, bound) <= mostMerged);
   // A bitmap takes a window of the columns at a time, so a wide matrix thins a
   // row out. Windows hold about 2^17 columns.
   Val windows = maximum(row.get(op.getColumns()) >> 17, 1);
