@@ -32,4 +32,4 @@ DEFAULT_CASES: dict[str, Case] = (
     | models.CASES
     | first_solve.CASES
 )
-CASES: dict[str, Case] = DEFAULT_CASES | boosting.CASES | patterns.CASES | awkward.CASES
+CASES: dict[str, Case] = DEFAULT_CASES | patterns.CASES | awkward.CASES | boosting.CASES
