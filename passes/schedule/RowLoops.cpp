@@ -51,12 +51,6 @@ RowLoops::RowLoops(const Job &job, Orientation orientation, unsigned lanes,
     planForGpu(longest);
   else
     planForCpu(longest);
-  if (!isSplit)
-    return;
-  // Whole rounds of the team keep each part's start aligned.
-  Val round = maximum(parts, 1) * teamSize;
-  for (Box &box : llvm::concat<Box>(MutableArrayRef(*columns), passBoxes))
-    box.partLength = ceilDiv(box.sweep.getGroupCount(), round) * teamSize;
 }
 
 Variant::Summary RowLoops::summarize() const {
@@ -227,8 +221,11 @@ std::pair<Val, Val> RowLoops::getPartRange(const Box &box) const {
   Val count = box.sweep.getGroupCount();
   if (!isSplit)
     return {e.index(0), count};
-  Val begin = part * box.partLength;
-  return {begin, minimum(begin + box.partLength, count)};
+  // Whole rounds of the team keep each part's start aligned. If the host did
+  // this division, LLVM would keep a pointer for each load of a batch, and the
+  // registers for those leave too few to issue the loads together.
+  Val length = ceilDiv(count, parts * teamSize) * teamSize;
+  return {part * length, minimum(part * length + length, count)};
 }
 
 Queue RowLoops::getQueue(const Box &box, const Row &row) const {

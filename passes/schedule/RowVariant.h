@@ -29,8 +29,6 @@ protected:
     llvm::SmallVector<size_t> axes;
     Sweep sweep;
     unsigned lanes;
-    /// The groups that each block takes, if several share a row.
-    Val partLength = {};
   };
 
   /// One group of a box.
