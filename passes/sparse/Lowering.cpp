@@ -152,11 +152,8 @@ SmallVector<Value> Lowering::emitReplacement(Operation *op) {
     return updated ? Values{updated} : Values();
   }
   return TypeSwitch<Operation *, Values>(op)
-      .Case([&](ReduceEntriesOp reduce) {
-        return Values{lower(e, reduce, flips)};
-      })
-      .Case([&](StoreOp store) {
-        return Values{lower(e, store, flips, options.isForCpu)};
+      .Case<ReduceEntriesOp, StoreOp>([&](auto known) {
+        return Values{lower(e, known, flips, options.isForCpu)};
       })
       .Case<CollectOp, TopkOp, ArgtopkOp>(
           [&](auto known) { return Values{lower(e, known, options.isForCpu)}; })

@@ -27,7 +27,8 @@ mlir::LogicalResult lowerSparseOps(mlir::func::FuncOp kernel,
 // Each of these emits what its op gives, and may use other sparse ops for it.
 
 // ReduceEntries.cpp
-mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips);
+mlir::Value lower(Emitter &e, array::ReduceEntriesOp op, Flips &flips,
+                  bool isForCpu);
 
 // Store.cpp
 mlir::Value lower(Emitter &e, array::StoreOp op, Flips &flips, bool isForCpu);

@@ -28,14 +28,14 @@ public:
         element(op.getType().getElementType()), patterns(patterns),
         shape(shape) {}
 
-  Val emit(Flips &flips) {
+  Val emit(Flips &flips, bool isForCpu) {
     if (shape.empty())
       return emitWhole(Slots(e, patterns.back()));
     // No device multiplies atomically.
     if (patterns.back().isByRows() || kind == Reduction::Prod)
       return emitAlongLines(Slots(e, {patterns.back()}, /*isByRows=*/true,
                                   /*needsOffsets=*/true, flips));
-    return emitScatter(Slots(e, patterns.back()));
+    return emitScatter(Slots(e, patterns.back()), isForCpu);
   }
 
 private:
@@ -47,7 +47,7 @@ private:
 
   Val emitWhole(const Slots &slots);
   Val emitAlongLines(const Slots &slots);
-  Val emitScatter(const Slots &slots);
+  Val emitScatter(const Slots &slots, bool isForCpu);
 
   Emitter &e;
   ReduceEntriesOp op;
@@ -118,10 +118,11 @@ static Val fromKey(Reduction kind, Val key, Type element) {
 }
 
 /// A scatter leaves out negative indices. Testing for those is half of a CPU's
-/// work.
+/// work. On a GPU so wide a mask would rule out the variant with 32-bit
+/// indices.
 static Val markUnsigned(Val index) { return index & int64_t{INT64_MAX}; }
 
-Val Part::emitScatter(const Slots &slots) {
+Val Part::emitScatter(const Slots &slots, bool isForCpu) {
   bool isSum = kind == Reduction::Sum;
   auto encode = [&](Val value) { return isSum ? value : toKey(kind, value); };
   // Stored if each entry has many terms, and otherwise fused.
@@ -134,7 +135,8 @@ Val Part::emitScatter(const Slots &slots) {
         Slots::Entry entry = slots.getEntry(
             point[0], e.load(columns, {point[0]}).to(e.getIndexType()));
         Vals all{encode(emitTerm(slots, entry, point))};
-        for (Val index : withFirst(markUnsigned(entry.row), point))
+        for (Val index :
+             withFirst(isForCpu ? markUnsigned(entry.row) : entry.row, point))
           all.push_back(index.to(e.getI64Type()));
         return all;
       });
@@ -150,7 +152,8 @@ Val Part::emitScatter(const Slots &slots) {
   })[0];
 }
 
-Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips) {
+Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips,
+                   bool isForCpu) {
   SmallVector<Value> shape;
   for (int64_t axis : llvm::seq(op.getType().getRank()))
     shape.push_back(e.make<tensor::DimOp>(
@@ -158,8 +161,8 @@ Value ingot::lower(Emitter &e, ReduceEntriesOp op, Flips &flips) {
   Patterns cover = findSupport(op.getSource()).cover;
   Val result;
   for (size_t count = 1; count <= cover.size(); ++count) {
-    Val part =
-        Part(e, op, ArrayRef(cover).take_front(count), shape).emit(flips);
+    Val part = Part(e, op, ArrayRef(cover).take_front(count), shape)
+                   .emit(flips, isForCpu);
     result =
         result.isNull() ? part : combine(op.getKind(), {result}, {part})[0];
   }
