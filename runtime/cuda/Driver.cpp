@@ -28,12 +28,11 @@ static Driver loadLibrary() {
   Driver driver = {};
 #define INGOT_RESOLVE(member, symbol, ...)                                     \
   driver.member =                                                              \
-      reinterpret_cast<decltype(driver.member)>(findSymbol(library, #symbol));
+      reinterpret_cast<decltype(driver.member)>(find(library, #symbol));
+  auto *find = findSymbol;
   INGOT_CUDA_FUNCTIONS(INGOT_RESOLVE)
-#undef INGOT_RESOLVE
-#define INGOT_RESOLVE(member, symbol, ...)                                     \
-  driver.member =                                                              \
-      reinterpret_cast<decltype(driver.member)>(dlsym(library, #symbol));
+  // An older driver may lack these.
+  find = dlsym;
   INGOT_CUDA_LIBRARY_FUNCTIONS(INGOT_RESOLVE)
 #undef INGOT_RESOLVE
   return driver;
