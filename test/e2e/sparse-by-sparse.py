@@ -64,6 +64,9 @@ results = run(both, A=tall, B=B, D=(ones_at(tall) @ ones_at(B)).sorted_indices()
 for got in results["C"], results["D"] / 2:
     same_entries(got[: short.shape[0]], *multiply(short, B), zero_signs=False)
     assert got[short.shape[0] :].nnz == 0
+(got,) = evaluate(["keep(P, P > 0)"], "", "let P = A @ B", A=tall, B=B)
+values, present = multiply(short, B)
+same_entries(got[: short.shape[0]], values, present & (values > 0), zero_signs=False)
 
 # Consumers, none of which stores the product.
 A, B = make_bins(np.float32)
