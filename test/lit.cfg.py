@@ -13,7 +13,8 @@ The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
 torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder. -Dsanitizer=TOOL runs %python
-under that tool of compute-sanitizer, and adds the features sanitizer and TOOL.
+under that tool of compute-sanitizer, and adds the features sanitizer and TOOL. It takes
+away graph-loops; -Dalone gives that back, and runs only the tests that require it.
 """
 
 import importlib.util
@@ -41,6 +42,10 @@ config.suffixes = [".ing", ".mlir", ".test", ".py"]
 # unit/ is a suite of its own, which also runs the programs built from api/.
 config.excludes = ["fuzz", "Inputs", "__pycache__", "api", "lit.cfg.py", "support"]
 config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
+if "alone" in lit_config.params:
+    config.limit_to_features = {"graph-loops"}
+if "alone" in lit_config.params or not sanitizer:
+    config.available_features.add("graph-loops")
 if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")
 

@@ -1,4 +1,5 @@
 # RUN: %python %s
+# REQUIRES: graph-loops
 """Right-hand sides that are stencils, products and reductions of whole arrays."""
 
 import numpy as np

@@ -1,4 +1,5 @@
 # RUN: %python %s
+# REQUIRES: graph-loops
 """Trajectories that share a matrix."""
 
 import numpy as np

@@ -20,17 +20,28 @@ def names_tests(argument: str) -> bool:
     return path.is_relative_to(TESTS) and path.exists()
 
 
-def main(arguments: list[str]) -> int:
-    if not any(map(names_tests, arguments)):
-        arguments = [*arguments, str(TESTS)]
+def run_lit(arguments: list[str]) -> tuple[int, dict[str, str]]:
+    """Returns the exit status, and the result of each test."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         lit = [sys.executable, "-c", "import lit.main; lit.main.main()"]
         status = subprocess.call([*lit, "-sv", "-o", str(report), *arguments])
-        if not report.exists():
-            return status
-        codes = Counter(t["code"] for t in json.loads(report.read_text())["tests"])
-    del codes["EXCLUDED"]
+        tests = json.loads(report.read_text())["tests"] if report.exists() else []
+    return status, {t["name"]: t["code"] for t in tests if t["code"] != "EXCLUDED"}
+
+
+def main(arguments: list[str]) -> int:
+    if not any(map(names_tests, arguments)):
+        arguments = [*arguments, str(TESTS)]
+    status, results = run_lit(arguments)
+    if not results:
+        return status
+    if any(argument.startswith("-Dsanitizer=") for argument in arguments):
+        # compute-sanitizer breaks a graph's loop if another process is using the GPU.
+        last, alone = run_lit([*arguments, "-Dalone", "-j1", "--allow-empty-runs"])
+        status = status or last
+        results |= {name: code for name, code in alone.items() if code not in SKIPPED}
+    codes = Counter(results.values())
     passed = sum(codes[code] for code in PASSED)
     skipped = sum(codes[code] for code in SKIPPED)
     failed = codes.total() - passed - skipped

@@ -15,8 +15,13 @@ config.name = "Ingot-Unit"
 sanitizer = lit_setup.set_up_sanitizer(config, lit_config)
 config.test_format = lit.formats.GoogleTest(".", "-tests", run_under=sanitizer)
 if sanitizer:
+    graph_loops = "Flowchart*/cuda:Lockstep*/cuda"
     # The tests of leaks would measure the sanitizer's memory.
-    config.environment["GTEST_FILTER"] = "*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*"
+    config.environment["GTEST_FILTER"] = (
+        f"{graph_loops}-Leaks.*"
+        if "alone" in lit_config.params
+        else f"*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*:{graph_loops}"
+    )
 if "racecheck" in config.available_features:
     # It loses track of launches that come from several threads. The tests of streams
     # would take it minutes, over kernels with no shared memory for it to watch.
