@@ -175,8 +175,10 @@ static Report makeReport(Compilation &compilation,
         obstacle ? "a generated kernel, not cuBLAS: " + *obstacle : "cuBLAS";
   });
   compilation.advanceTo(Stage::Gpu).walk([&](host::ReadOp read) {
-    report.waitLines.insert(getOutermostLine(read.getLoc()).value_or(0));
-    report.hasHostLoop |= findOutermostLoop(read) != nullptr;
+    unsigned line = getOutermostLine(read.getLoc()).value_or(0);
+    report.waitLines.insert(line);
+    if (findOutermostLoop(read))
+      report.loopWaitLines.insert(line);
   });
   compilation.advanceTo(Stage::Gpu).walk([&](host::SteerOp steer) {
     if (steer.getJunction() == host::Junction::Check)
@@ -186,7 +188,7 @@ static Report makeReport(Compilation &compilation,
     report.hasDeviceLoop = true;
     hostLoops.erase(steer.getLoc());
   });
-  report.hasHostLoop |= !hostLoops.empty();
+  report.hasHostLoop = !hostLoops.empty() || !report.loopWaitLines.empty();
   rt::CallPlan plan;
   report.launchCount = std::ssize(report.launches);
   if (arguments) {

@@ -109,6 +109,8 @@ std::string codegen::printProse(const Report &report) {
     out << "it solves with " << schedule << '\n';
   for (unsigned line : report.waitLines)
     out << "the call waits for a value from the device at line " << line
+        << (report.loopWaitLines.contains(line) ? " on each pass of a loop"
+                                                : "")
         << ", so a graph cannot capture it\n";
   if (!report.products.empty())
     out << "large products go to " << report.products;

@@ -45,6 +45,8 @@ struct Report {
   int64_t libraryCalls = 0;
   /// Where the host waits for a value from the device.
   std::set<unsigned> waitLines;
+  /// Those of them where it does so in a loop.
+  std::set<unsigned> loopWaitLines;
   bool hasHostLoop = false, hasDeviceLoop = false;
   /// Whether more may follow the launches that the arguments alone decide.
   bool isCutShort = false;

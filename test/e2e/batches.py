@@ -17,7 +17,7 @@ ode lorenz {
 
 def in_batches(source, /, **inputs):
     whole, batched = run(source, **inputs), run(source, LIMIT, **inputs)
-    assert "running in batches" in batched.messages, batched.messages
+    assert "trying batches" in batched.messages, batched.messages
     assert "batches" not in whole.messages
     for name, expected in whole.items():
         same(batched[name], expected, name)

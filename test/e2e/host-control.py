@@ -18,6 +18,10 @@ report = json.loads(
     ingot("explain", EXAMPLES / "conjugate_gradients.ing", "--json", A=A, b=b)
 )
 assert report["waits_at_lines"] == [10] and report["more_launches_may_follow"]
+prose = ingot("explain", EXAMPLES / "conjugate_gradients.ing", A=A, b=b)
+assert "at line 10 on each pass of a loop" in prose, prose
+once = "kernel k(inout x) { if sum(x) > 0 { x = x[::-1] } }"
+assert "at line 1, so a graph" in ingot("explain", once, x=x)
 
 got = run(
     """kernel k(inout A: f64[N, N], b: f64[N], out x) {

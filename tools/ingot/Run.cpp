@@ -88,7 +88,7 @@ static bool compute(ingot_device *device, const Kernel &kernel,
       return false;
     overflow = failure.what();
   }
-  std::cerr << "ingot: running in batches (" << *overflow << ")\n";
+  std::cerr << "ingot: trying batches (" << *overflow << ")\n";
   // What the first attempt did launch must not count in the second's tally.
   check(ingot_device_wait(device));
   arguments.moveToHost();
