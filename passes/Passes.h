@@ -16,8 +16,7 @@ enum class DeviceKind : uint8_t { Cuda, Cpu, Sim };
 #define GEN_PASS_REGISTRATION
 #include "passes/Passes.h.inc"
 
-/// Adds every dialect that the pipeline reads or writes, with the interfaces
-/// that its passes need.
+/// Adds every dialect that the pipeline reads or writes.
 void registerDialects(mlir::DialectRegistry &registry);
 
 /// Teaches One-Shot Bufferize about the `fuse` ops.

@@ -97,20 +97,23 @@ void codegen::optimizeForHost(LLVMModule &module, HostRole role) {
   expandMinimaAndMaxima(module.get());
 }
 
+static orc::JITTargetMachineBuilder describeAnyHost() {
+  return orc::JITTargetMachineBuilder(describeHost().getTargetTriple())
+      .setCPU("x86-64")
+      .setRelocationModel(Reloc::PIC_)
+      .setCodeModel(CodeModel::Small);
+}
+
 LLVMModule codegen::makePortableModule(mlir::ModuleOp empty) {
   return {empty, borrowMachine("portable", [] {
-            return check(
-                orc::JITTargetMachineBuilder(describeHost().getTargetTriple())
-                    .setCPU("x86-64")
-                    .setRelocationModel(Reloc::PIC_)
-                    .setCodeModel(CodeModel::Small)
-                    .createTargetMachine());
+            return check(describeAnyHost().createTargetMachine());
           })};
 }
 
+// It only links, and a list of the processor's features is slow to read.
 HostJit::HostJit()
     : jit(check(orc::LLJITBuilder()
-                    .setJITTargetMachineBuilder(describeHost())
+                    .setJITTargetMachineBuilder(describeAnyHost())
                     .setPlatformSetUp(orc::setUpInactivePlatform)
                     .setLinkProcessSymbolsByDefault(false)
                     .create())) {

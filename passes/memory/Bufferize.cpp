@@ -6,11 +6,14 @@
 #include "dialects/host/HostOps.h"
 #include "passes/support/Cleanup.h"
 
+#include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/IR/IRMapping.h"
 #include "passes/fusion/Destinations.h"
 #include "passes/memory/Links.h"
@@ -177,6 +180,15 @@ static WalkResult convertParallelLoops(scf::ForOp outer) {
 
 namespace {
 struct BufferizePass : ingot::impl::BufferizeBase<BufferizePass> {
+  // The models of `tensor` load `linalg`, which a kernel that is found in the
+  // cache should not wait for.
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    arith::registerBufferizableOpInterfaceExternalModels(registry);
+    scf::registerBufferizableOpInterfaceExternalModels(registry);
+    tensor::registerBufferizableOpInterfaceExternalModels(registry);
+    registerMapBufferization(registry);
+  }
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     if (!host::isKernel(kernel))
