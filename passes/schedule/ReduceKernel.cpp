@@ -43,15 +43,19 @@ Vals ReduceKernel::sumTerms(const RowPlan::Pass &pass, const Box &box,
   bool keepsLanes = box.lanes > 1 &&
                     (!machine.hasThreads || llvm::none_of(pass, takesMoments));
   Monoid monoid = getMonoid(pass, keepsLanes ? box.lanes : rows->lanes);
+  auto getTerms = [&](Val number) {
+    Vals terms = emitTerms(pass, locate(box, number), row.place);
+    return keepsLanes || box.lanes == 1 ? terms : combineLanes(terms, monoid);
+  };
+  // A row that is read again needs parts that the cache may still hold.
+  bool takesTurns = isSplit && machine.hasThreads && !map.hasLoop &&
+                    orientation == Orientation::Across && readsOnce();
   auto [begin, end] = getPartRange(box);
   // An idle team must not check or loop on a row that its owner may have
   // overwritten.
-  Vals sums =
-      accumulate(monoid, begin, select(row.isActive, end, 0), [&](Val number) {
-        Vals terms = emitTerms(pass, locate(box, number), row.place);
-        return keepsLanes || box.lanes == 1 ? terms
-                                            : combineLanes(terms, monoid);
-      });
+  end = select(row.isActive, takesTurns ? box.sweep.getGroupCount() : end, 0);
+  Vals sums = takesTurns ? accumulateInTurns(monoid, end, getTerms)
+                         : accumulate(monoid, begin, end, getTerms);
   return keepsLanes ? combineLanes(sums, monoid) : sums;
 }
 

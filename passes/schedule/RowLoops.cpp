@@ -122,11 +122,10 @@ void RowLoops::planForGpu(Val longest) {
 }
 
 Val RowLoops::countPartsForGpu(Val perMember, int share) const {
-  bool readsOnce = plan.columnAxes.empty() && plan.levels.size() == 2;
   // Every block of a later launch reads all the parts of its rows.
-  Val most =
-      minimum(readsOnce ? e.index(MostParts) : minimum(teamSize * 8, FullGrid),
-              teamSize * 64);
+  Val most = minimum(readsOnce() ? e.index(MostParts)
+                                 : minimum(teamSize * 8, FullGrid),
+                     teamSize * 64);
   if (llvm::any_of(map.getBody().getOps<fuse::ReduceOp>(),
                    [](fuse::ReduceOp reduce) {
                      return findRefilledLoop(reduce.getTerms().front());
@@ -143,7 +142,7 @@ Val RowLoops::countPartsForGpu(Val perMember, int share) const {
   Val wanted =
       maximum(minimum(ceilDiv(SplitGrid, maximum(rowBlocks, 1)),
                       ceilDiv(perMember, share)),
-              ceilDiv(perMember, readsOnce ? LongestShare : rereadShare));
+              ceilDiv(perMember, readsOnce() ? LongestShare : rereadShare));
   // A term with a loop is worth a thread of its own.
   Val isLong = perMember > (map.hasLoop ? 1 : GroupsWorthSplitting);
   // Only the split form has moments, and they save a read of any long row.
@@ -236,7 +235,7 @@ Queue RowLoops::getQueue(const Box &box, const Row &row) const {
 }
 
 Vals RowLoops::loopOverShare(
-    Val begin, Val end, Vals state,
+    Val begin, Val end, Val turns, Vals state,
     function_ref<Vals(ArrayRef<Val>, ArrayRef<Val>)> body) {
   state.insert(state.begin(), begin + member);
   // Whole batches first, so that their loads are all issued before any is used.
@@ -253,7 +252,9 @@ Vals RowLoops::loopOverShare(
           for (int i = 0; i < batch; ++i)
             numbers.push_back(now[0] + teamSize * i);
           Vals next = body(numbers, now.drop_front());
-          next.insert(next.begin(), now[0] + teamSize * batch);
+          next.insert(next.begin(),
+                      now[0] +
+                          (batch > 1 ? teamSize * turns * batch : teamSize));
           return next;
         });
   }
@@ -261,21 +262,27 @@ Vals RowLoops::loopOverShare(
 }
 
 void RowLoops::forShare(Val begin, Val end, function_ref<void(Val)> body) {
-  loopOverShare(begin, end, {}, [&](ArrayRef<Val> numbers, ArrayRef<Val>) {
-    llvm::for_each(numbers, body);
-    return Vals();
-  });
+  loopOverShare(begin, end, e.index(1), {},
+                [&](ArrayRef<Val> numbers, ArrayRef<Val>) {
+                  llvm::for_each(numbers, body);
+                  return Vals();
+                });
+}
+
+Vals RowLoops::sumShare(const Monoid &monoid, Val begin, Val end, Val turns,
+                        Terms terms) {
+  return loopOverShare(
+      begin, end, turns, monoid.identities,
+      [&](ArrayRef<Val> numbers, ArrayRef<Val> sums) {
+        return monoid.combine(
+            sums, monoid.combineAll(llvm::map_to_vector(numbers, terms)));
+      });
 }
 
 Vals RowLoops::accumulateRuns(const Monoid &monoid, Val begin, Val end,
                               Terms terms, ArrayRef<int> runLengths) {
   if (runLengths.empty())
-    return loopOverShare(
-        begin, end, monoid.identities,
-        [&](ArrayRef<Val> numbers, ArrayRef<Val> sums) {
-          return monoid.combine(
-              sums, monoid.combineAll(llvm::map_to_vector(numbers, terms)));
-        });
+    return sumShare(monoid, begin, end, e.index(1), terms);
   return e.forRange(begin, end, e.index(runLengths.front()), monoid.identities,
                     [&](Val start, ArrayRef<Val> sums) {
                       Val stop = minimum(start + runLengths.front(), end);
@@ -289,6 +296,10 @@ Vals RowLoops::accumulate(const Monoid &monoid, Val begin, Val end,
                           Terms terms) {
   return accumulateRuns(monoid, begin, end, terms,
                         machine.hasThreads ? ArrayRef<int>() : CpuRunLengths);
+}
+
+Vals RowLoops::accumulateInTurns(const Monoid &monoid, Val end, Terms terms) {
+  return sumShare(monoid, part * teamSize * Unrolling, end, parts, terms);
 }
 
 Val RowLoops::getSlot(const Row &row, int64_t word, Val ofPart) const {

@@ -51,11 +51,19 @@ protected:
   void forShare(Val begin, Val end, llvm::function_ref<void(Val)> body);
   /// The combination of this member's share of the terms in [begin, end).
   Vals accumulate(const Monoid &monoid, Val begin, Val end, Terms terms);
+  /// Likewise from 0, for the split form on a GPU. The parts take turns at
+  /// short runs, since blocks that run together read fastest near one another.
+  Vals accumulateInTurns(const Monoid &monoid, Val end, Terms terms);
   void storePartials(const Row &row, int64_t firstWord,
                      llvm::ArrayRef<Val> sums);
   /// This member's share of the sums that the first `count` parts stored.
   Vals loadPartials(const Row &row, int64_t firstWord, const Monoid &monoid,
                     Val count);
+
+  /// Whether one level of passes is all that goes along a row.
+  bool readsOnce() const {
+    return plan.columnAxes.empty() && plan.levels.size() == 2;
+  }
 
   bool isSplit;
   Val teamSize, parts;
@@ -67,10 +75,13 @@ private:
   void planForCpu(Val longest);
   void planForGpu(Val longest);
   Val countPartsForGpu(Val perMember, int share) const;
+  /// The team takes one of every `turns` batches.
   Vals loopOverShare(
-      Val begin, Val end, Vals state,
+      Val begin, Val end, Val turns, Vals state,
       llvm::function_ref<Vals(llvm::ArrayRef<Val> numbers, llvm::ArrayRef<Val>)>
           body);
+  Vals sumShare(const Monoid &monoid, Val begin, Val end, Val turns,
+                Terms terms);
   Vals accumulateRuns(const Monoid &monoid, Val begin, Val end, Terms terms,
                       llvm::ArrayRef<int> runLengths);
   Val getSlot(const Row &row, int64_t word, Val ofPart) const;

@@ -35,8 +35,6 @@ private:
   Val scanRound(ScanOp scan, Val &term, Val carry);
 
   SmallVector<ScanOp> scans;
-  /// What the terms depend on.
-  SetVector<Value> inputs;
 };
 
 } // namespace
@@ -44,11 +42,7 @@ private:
 ScanKernel::ScanKernel(const Job &job, Orientation orientation, unsigned lanes,
                        bool isSplit)
     : RowLoops(job, orientation, lanes, isSplit),
-      scans(map.getBody().getOps<ScanOp>()) {
-  for (ScanOp scan : scans)
-    inputs.insert(scan.getTerm());
-  fuse::addDependencies(map.op, inputs);
-}
+      scans(map.getBody().getOps<ScanOp>()) {}
 
 Monoid ScanKernel::getMonoid(ArrayRef<ScanOp> some, unsigned width) const {
   Monoid monoid;
@@ -72,12 +66,10 @@ Monoid ScanKernel::getMonoid(ArrayRef<ScanOp> some, unsigned width) const {
 std::pair<RowVariant::Place, Vals> ScanKernel::emitTerms(const Row &row,
                                                          Val number) {
   Place place = enter(columns->axes, locate(*columns, number), &row.place);
-  for (Operation &op : map.getBody())
-    if (llvm::any_of(op.getResults(),
-                     [&](Value result) { return inputs.contains(result); }))
-      place.widener.emit(op);
-  Vals terms = place.widener.getWide(llvm::map_to_vector(
-      scans, [](ScanOp scan) -> Value { return scan.getTerm(); }));
+  auto values = llvm::map_to_vector(
+      scans, [](ScanOp scan) -> Value { return scan.getTerm(); });
+  place.widener.emitInputs(map.op, values);
+  Vals terms = place.widener.getWide(values);
   if (!place.mask.isNull())
     terms = selectEach(place.mask, terms, getMonoid(scans, 1).identities);
   return {std::move(place), terms};
