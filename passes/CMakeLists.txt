@@ -65,6 +65,8 @@ ingot_add_mlir_library(IngotPasses
     schedule/Copies.cpp
     schedule/CopiesKernel.cpp
     schedule/CpuTileKernel.cpp
+    schedule/Crew.cpp
+    schedule/CrewSort.cpp
     schedule/EntryKernel.cpp
     schedule/Gemm.cpp
     schedule/Guards.cpp
@@ -74,6 +76,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/LowerRequires.cpp
     schedule/MaskAdditions.cpp
     schedule/Outline.cpp
+    schedule/PackedKernel.cpp
     schedule/Parameters.cpp
     schedule/PointKernel.cpp
     schedule/PointWalker.cpp
@@ -90,6 +93,7 @@ ingot_add_mlir_library(IngotPasses
     schedule/Schedule.cpp
     schedule/SlabKernel.cpp
     schedule/Slabs.cpp
+    schedule/SortKernel.cpp
     schedule/SplitByEntries.cpp
     schedule/StageRuns.cpp
     schedule/Steer.cpp
@@ -97,13 +101,12 @@ ingot_add_mlir_library(IngotPasses
     schedule/Sweep.cpp
     schedule/Team.cpp
     schedule/TileKernel.cpp
+    schedule/TileSorter.cpp
     schedule/Variants.cpp
     schedule/WalkKernel.cpp
     schedule/Widen.cpp
     schedule/product/BinnedKernel.cpp
     schedule/product/BitmapAccumulator.cpp
-    schedule/product/Crew.cpp
-    schedule/product/CrewSort.cpp
     schedule/product/EntrySink.cpp
     schedule/product/HashAccumulator.cpp
     schedule/product/ProductRow.cpp

@@ -1,4 +1,4 @@
-"""Layouts, gathers, scatters, scans and products, beside PyTorch's own kernels."""
+"""Layouts, gathers, scatters, scans, sorts and products, beside PyTorch's kernels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +24,10 @@ def indices(limit: int, count: int) -> Tensor:
 
 def add_into(bins: int, index: Tensor, values: Tensor) -> Tensor:
     return values.new_zeros(bins).index_add_(0, index, values)
+
+
+def order(x: Tensor) -> Tensor:
+    return x.argsort(stable=True)
 
 
 # Each case's kernel, what makes its inputs, and the same in PyTorch.
@@ -63,6 +67,9 @@ PATTERNS: dict[str, tuple[str, Callable[[], list[Tensor]], Callable[..., Tensor]
         lambda: [rand(4096).sort().values, rand(COUNT)],
         torch.searchsorted,
     ),
+    "argsort": ("order", lambda: [rand(COUNT)], order),
+    "argsort_rows": ("order", lambda: [rand(SIDE, SIDE)], order),
+    "argsort_short_rows": ("order", lambda: [rand(1 << 16, 1000)], order),
     "matvec": ("product", lambda: [rand(SIDE, SIDE), rand(SIDE)], torch.matmul),
     "matmul": ("product", lambda: [rand(4096, 4096), rand(4096, 4096)], torch.matmul),
     "matmul_small": (

@@ -136,7 +136,8 @@ bool MapOp::readsOwnElement(tensor::ExtractOp read, OpOperand &destination) {
 bool MapOp::hasLoop() {
   return getBody()
       ->walk([](Operation *op) {
-        return isa<LoopLikeOpInterface, MapOp, host::RequireOp>(op)
+        return isa<LoopLikeOpInterface, MapOp, host::RequireOp, CountOp, SortOp,
+                   ArgsortOp>(op)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -150,6 +151,12 @@ Value MapOp::getScanIndex() {
     if (isa<BlockArgument>(scan.getIndex()))
       return scan.getIndex();
   return {};
+}
+
+Operation *MapOp::findSortingOp() {
+  auto found =
+      llvm::find_if(*getBody(), llvm::IsaPred<CountOp, SortOp, ArgsortOp>);
+  return found == getBody()->end() ? nullptr : &*found;
 }
 
 void fuse::addDependencies(MapOp map, SetVector<Value> &values) {
@@ -242,6 +249,38 @@ LogicalResult ReduceOp::verifyRegions() {
       return emitOpError("regions must yield a value for each result");
   }
   return success();
+}
+
+static LogicalResult verifySortingOp(Operation *op, Value index) {
+  auto map = cast<MapOp>(op->getParentOp());
+  if (map.findSortingOp() != op || map.hasReduction() || map.getScanIndex())
+    return op->emitOpError("must be all that joins the points of its map");
+  // The index of an axis of extent 1 may have become a constant.
+  if (!isZeroInteger(index) && !llvm::is_contained(map.getPoint(), index))
+    return op->emitOpError("must go along an axis of its map");
+  return success();
+}
+
+LogicalResult CountOp::verify() { return verifySortingOp(*this, getIndex()); }
+
+LogicalResult ArgsortOp::verify() {
+  if (getBits() == 0 || getBits() % DigitBits != 0 ||
+      getBits() > getKey().getType().getIntOrFloatBitWidth())
+    return emitOpError("must sort by whole digits of its key");
+  return verifySortingOp(*this, getIndex());
+}
+
+LogicalResult SortOp::verifyRegions() {
+  if (getValues().empty() || !getValues().front().getType().isInteger())
+    return emitOpError("must have an integer to sort by");
+  for (Value setting : {getShift(), getMask()})
+    if (setting.getParentBlock() == (*this)->getBlock() &&
+        !getConstantIntValue(setting))
+      return emitOpError("must sort by the same digit at every point");
+  Type index = getIndex().getType();
+  if (failed(fuse::verifyRegion(getStart(), "start", {index, index}, index)))
+    return failure();
+  return verifySortingOp(*this, getIndex());
 }
 
 OpFoldResult ScanOp::fold(FoldAdaptor adaptor) {

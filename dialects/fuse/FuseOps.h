@@ -35,6 +35,11 @@ Vals emitReduce(
 void fillRegion(Emitter &e, mlir::Region &region, mlir::TypeRange arguments,
                 llvm::function_ref<Vals(llvm::ArrayRef<Val>)> body);
 
+/// Checks what the block of `region` takes and yields.
+mlir::LogicalResult verifyRegion(mlir::Region &region, llvm::StringRef name,
+                                 mlir::TypeRange arguments,
+                                 mlir::TypeRange result);
+
 /// The first position of a line.
 using Offsets = llvm::function_ref<Val(Val line)>;
 
@@ -47,6 +52,14 @@ Val emitReduceLine(Emitter &e, Val line, Val total, Offsets offsets,
                    llvm::function_ref<Val(Val, Val)> combine);
 
 inline constexpr size_t MostCheckValues = 6;
+
+// For the sorting ops.
+inline constexpr int DigitBits = 8;
+inline constexpr int DigitCount = 1 << DigitBits;
+inline constexpr int TileLength = 4096;
+inline Val getDigit(Val key, Val shift, Val mask) {
+  return (key >> shift.to(key.getType())).to(mask.getType()) & mask;
+}
 
 /// The `run` of the `fuse.store` that a `memref.store` came from.
 inline constexpr llvm::StringLiteral RunAttr = "ingot.run";

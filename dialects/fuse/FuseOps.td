@@ -97,11 +97,14 @@ def Fuse_MapOp : Fuse_Op<"map", [
     bool readsOwnElement(::mlir::tensor::ExtractOp read,
                          ::mlir::OpOperand &destination);
     /// Whether the body has a loop, and so no bound on its cost. A `host.require`
-    /// counts too: it can end a point early, which a team must not wait for.
+    /// counts too: it can end a point early, which a team must not wait for. So does
+    /// a sorting op.
     bool hasLoop();
     bool hasReduction();
     /// The point's index along which the body scans, or null.
     ::mlir::Value getScanIndex();
+    /// The body's `fuse.count`, `fuse.sort` or `fuse.argsort`, or null.
+    ::mlir::Operation *findSortingOp();
     /// The axes of the space on which `values`, in the body, depend.
     ::llvm::SmallBitVector getAxesOf(::mlir::ValueRange values);
     /// The axes on which the reductions depend. The points that agree along
@@ -252,6 +255,60 @@ def Fuse_ScanOp : Fuse_Op<"scan",
   let hasVerifier = 1;
 }
 
+// A *sorting op* is part of a GPU's radix sort. A map has at most one, and then no
+// reduction or scan. Along the axis of `index`, each run of `fuse::TileLength` points
+// is a *tile*. A digit is below `fuse::DigitCount`.
+class Fuse_SortingOp<string mnemonic, list<Trait> traits = []>
+    : Fuse_Op<mnemonic, traits # [HasParent<"MapOp">]>;
+
+def Fuse_CountOp : Fuse_SortingOp<"count", [NoMemoryEffect]> {
+  let summary = "Counts the points of the tile whose digit is this one's place in it";
+  let description = "A point whose `digit` is `fuse::DigitCount` is left out.";
+  let arguments = (ins Index:$index, I32:$digit);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$digit `along` $index attr-dict";
+  let hasVerifier = 1;
+}
+
+def Fuse_SortOp : Fuse_SortingOp<"sort", [RecursiveMemoryEffects, RangedTypesMatchWith<
+    "results are like values", "values", "sorted", "$_self">]> {
+  let summary = "Sorts the values of a tile's points by a digit, stably";
+  let description = [{
+    The digit is `values[0] >> shift & mask`, of which the last two come from outside
+    the map. Each point gets the values that come to its place. `start` takes the
+    tile's number and any digit, and yields the `position` of the first values that
+    have it. The others follow those.
+
+    ```mlir
+    %position, %sorted = fuse.sort %key by %shift, %mask along %i : i64 start {
+    ^bb0(%tile: index, %digit: index):
+      %first = tensor.extract %starts[%digit, %tile] : tensor<256x?xindex>
+      fuse.yield %first : index
+    }
+    ```
+  }];
+  let arguments = (ins Index:$index, I32:$shift, I32:$mask,
+                       Variadic<AnyTypeOf<[AnySignlessInteger, AnyFloat]>>:$values);
+  let results = (outs Index:$position, Variadic<AnyType>:$sorted);
+  let regions = (region SizedRegion<1>:$start);
+  let assemblyFormat = [{
+    $values `by` $shift `,` $mask `along` $index attr-dict `:` type($values) `start` $start
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Fuse_ArgsortOp : Fuse_SortingOp<"argsort", [NoMemoryEffect]> {
+  let summary = "Gives the index of the point whose key comes to this one's place";
+  let description = [{
+    The sort is stable, and by the low `bits` of the keys, taken as unsigned. Those are
+    whole digits. The axis must be no longer than a tile.
+  }];
+  let arguments = (ins Index:$index, AnyTypeOf<[I32, I64]>:$key, I32Attr:$bits);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$key `by` $bits `along` $index attr-dict `:` type($key)";
+  let hasVerifier = 1;
+}
+
 def Fuse_OwnOp : Fuse_Op<"own", [AllTypesMatch<["source", "result"]>]> {
   let summary = "Gives a tensor storage that the branches of an `scf.if` share";
   let description = [{
@@ -275,7 +332,8 @@ def Fuse_PinOp : Fuse_Op<"pin", [AllTypesMatch<["source", "dest", "result"]>]> {
 }
 
 def Fuse_YieldOp : Fuse_Op<"yield", [Pure, Terminator,
-    ParentOneOf<["MapOp", "ReduceOp", "LocateOp", "ReduceLineOp", "MultiplyRowOp"]>]> {
+    ParentOneOf<["MapOp", "ReduceOp", "LocateOp", "ReduceLineOp", "MultiplyRowOp",
+                 "SortOp"]>]> {
   let summary = "Gives the elements of a map's outs, or another region's values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

@@ -39,8 +39,8 @@ Val fuse::emitReduceLine(Emitter &e, Val line, Val total, Offsets offsets,
   return e(op);
 }
 
-static LogicalResult verifyRegion(Region &region, StringRef name,
-                                  TypeRange arguments, TypeRange result) {
+LogicalResult fuse::verifyRegion(Region &region, StringRef name,
+                                 TypeRange arguments, TypeRange result) {
   auto yield = region.front().empty()
                    ? nullptr
                    : dyn_cast<YieldOp>(region.front().back());

@@ -67,6 +67,8 @@ static StringRef findWhyWhole(Operation *op) {
     return "a reduction or a product";
   if (map.getScanIndex())
     return "a running sum or product";
+  if (map.findSortingOp())
+    return "a sort";
   if (map.getAbout() || !map.getBody()->getOps<fuse::ReduceLineOp>().empty())
     return "work on a sparse matrix";
   if (map.getExtents().empty() || isOneInteger(map.getExtents()[0]))

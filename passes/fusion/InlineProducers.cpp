@@ -173,7 +173,9 @@ static bool runsOncePerElement(MapOp producer, const ReadsByConsumer &reads) {
     return false;
   auto consumer = cast<MapOp>(reads.front().first);
   tensor::ExtractOp read = reads.front().second.front().front();
-  if (!canShareLines(producer, consumer))
+  // Every thread of a block must get to a sorting op, and a loop may end a
+  // point early.
+  if (consumer.findSortingOp() || !canShareLines(producer, consumer))
     return false;
   bool counts = producer
                     .walk([](Operation *op) {
@@ -256,7 +258,8 @@ void ingot::inlineProducers(Block &block) {
     bool isLoop = producer.hasLoop() && !producer.hasReduction();
     bool hasUpdates = !producer.getUpdates().empty();
     if (producer.getOuts().empty() || producer.getScanIndex() ||
-        producer.getStored() || producer.getCrowd() ||
+        producer.findSortingOp() || producer.getStored() ||
+        producer.getCrowd() ||
         (hasUpdates && !(isLoop && onlyScatters(producer))))
       continue;
     if (isLoop && !mayNeedWorkspace(producer))

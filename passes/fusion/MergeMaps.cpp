@@ -150,6 +150,8 @@ static std::optional<StringRef> findObstacle(MapOp first, MapOp second) {
     }
   if (first.getCrowd() || second.getCrowd())
     return "a large solve has threads of its own";
+  if (first.findSortingOp() || second.findSortingOp())
+    return "a sort has launches of its own";
   if (!first.hasSameSpace(second))
     return first.getAbout() || second.getAbout()
                ? "they do not run over the same entries"

@@ -1,7 +1,6 @@
 //===- BlockKernel.cpp - A map whose points are blocks --------------------===//
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "passes/schedule/Outline.h"
 #include "passes/schedule/VariantAttrs.h"
@@ -35,7 +34,7 @@ private:
 Variant::Steps BlockKernel::emitLaunches(StringRef symbol) {
   auto threads =
       static_cast<int32_t>(fuse::MapOp(map.op).getThreads().value_or(1));
-  Operation *module = emitLaunch(e, symbol, map.pointCount, threads, [&] {
+  gpu::GPUModuleOp module = emitLaunch(e, symbol, map.pointCount, threads, [&] {
     e.inlineBlock(map.getBody(), getBlock(e).get());
     for (auto seat :
          llvm::make_early_inc_range(e.getBlock()->getOps<fuse::SeatOp>())) {
@@ -67,10 +66,7 @@ Variant::Steps BlockKernel::emitLaunches(StringRef symbol) {
   // hoists out of the time loop, and too few reads would be under way.
   if (getConstantIntValue(map.pointCount.get()).value_or(INT64_MAX) >
       MostLoneBlocks)
-    module->walk([&](gpu::GPUFuncOp function) {
-      function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                        e.getI32IntegerAttr(2));
-    });
+    requireBlocks(module, 2);
   return {module};
 }
 

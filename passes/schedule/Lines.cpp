@@ -4,6 +4,8 @@
 
 #include "dialects/support/Loops.h"
 #include "passes/schedule/Outline.h"
+#include "passes/support/Bits.h"
+#include "passes/support/Warp.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -14,11 +16,6 @@ using namespace ingot;
 constexpr int64_t LongestOwnRange = 48;
 
 static Val getLane(Emitter &e) { return getThread(e) & (WarpSize - 1); }
-
-static Val vote(Val condition) {
-  Emitter &e = condition.getEmitter();
-  return e.make<fuse::BallotOp>(e.getI32Type(), condition);
-}
 
 Val Lines::getOffset(Val line) const {
   return e.inlineBlock(offsets.front(), minimum(line, count).get())[0];
@@ -47,8 +44,7 @@ Val ingot::searchInWarp(Val end, function_ref<Val(Val)> isPast) {
       [&](ArrayRef<Val> range) -> Vals {
         Val step = (range[1] - range[0] + (WarpSize - 1)) >> 5;
         Val probe = minimum(range[0] + (getLane(e) + 1) * step, range[1]) - 1;
-        Val passed =
-            e.make<math::CtPopOp>(vote(!isPast(probe))).to(e.getIndexType());
+        Val passed = countOnes(ballot(!isPast(probe))).to(e.getIndexType());
         Val low = minimum(range[0] + passed * step, range[1]);
         return {low, minimum(low + step - 1, range[1])};
       })[0];
@@ -66,7 +62,7 @@ Vals ingot::combineInWarp(const Monoid &monoid, Val begin, Val end,
   };
   Val isLong = end - begin > LongestOwnRange;
   Vals state = combineRange(begin, select(isLong, begin, end), 1);
-  state.push_back(vote(isLong));
+  state.push_back(ballot(isLong));
   state = e.whileLoop(
       state, [](ArrayRef<Val> now) { return notEqual(now.back(), 0); },
       [&](ArrayRef<Val> now) {

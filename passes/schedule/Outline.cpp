@@ -8,6 +8,7 @@
 #include "dialects/fuse/FuseOps.h"
 #include "dialects/host/HostOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -101,4 +102,10 @@ gpu::GPUModuleOp ingot::emitLaunch(Emitter &e, StringRef name, Val gridSize,
                             gpu::KernelDim3{e.index(blockSize), one, one},
                             /*dynamicSharedMemorySize=*/Value(), arguments);
   return module;
+}
+
+void ingot::requireBlocks(gpu::GPUModuleOp module, int32_t count) {
+  for (auto function : module.getOps<gpu::GPUFuncOp>())
+    function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                      Builder(module).getI32IntegerAttr(count));
 }

@@ -13,6 +13,9 @@ mlir::gpu::GPUModuleOp emitLaunch(Emitter &e, llvm::StringRef name,
                                   Val gridSize, int32_t blockSize,
                                   llvm::function_ref<void()> body);
 
+/// Has the back end leave registers for `count` blocks on a multiprocessor.
+void requireBlocks(mlir::gpu::GPUModuleOp module, int32_t count);
+
 } // namespace ingot
 
 #endif // INGOT_PASSES_SCHEDULE_OUTLINE_H

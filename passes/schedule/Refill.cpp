@@ -4,9 +4,8 @@
 
 #include "dialects/host/HostOps.h"
 #include "passes/schedule/Outline.h"
+#include "passes/support/Bits.h"
 #include "passes/support/Locals.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -63,10 +62,6 @@ public:
   Vals run(function_ref<Vals(Val)> locate);
 
 private:
-  Val vote(Val condition) {
-    return e.make<fuse::BallotOp>(e.getI32Type(), condition);
-  }
-  Val countBits(Val mask) { return e.make<math::CtPopOp>(mask); }
   /// The number of the point at `place` in the list.
   Val getNumber(Val place);
   /// Knows what the current point has computed ahead of the loop.
@@ -154,10 +149,10 @@ void Refiller::test(Widener &widener, ArrayRef<Val> arguments) {
 
 void Refiller::startPoints(function_ref<Vals(Val)> locate) {
   Type index = e.getIndexType();
-  Val idle = vote(!hasPoint);
-  Val ahead = countBits(idle & ((1 << lane.to(idle.getType())) - 1)).to(index);
+  Val idle = ballot(!hasPoint);
+  Val ahead = countOnes(idle & ((1 << lane.to(idle.getType())) - 1)).to(index);
   Val number = getNumber(taken + select(queue.isPooled, ahead, 0));
-  taken = taken + select(queue.isPooled, countBits(idle).to(index),
+  taken = taken + select(queue.isPooled, countOnes(idle).to(index),
                          select(hasPoint, 0, e.index(1)));
   locals.ifThen((!hasPoint) & (number < queue.end), [&] {
     Widener widener(e, {}, &common);
@@ -173,8 +168,8 @@ void Refiller::startPoints(function_ref<Vals(Val)> locate) {
 /// Starting a point holds up the whole warp, so threads that are done wait a
 /// little for others to join them.
 void Refiller::runPasses() {
-  Val couldWork = vote(getNumber(taken) < queue.end);
-  Val looping = vote(isLooping);
+  Val couldWork = ballot(getNumber(taken) < queue.end);
+  Val looping = ballot(isLooping);
   Val waste = e.integer(looping.getType(), 0);
   int64_t patience =
       loop->getAttrOfType<IntegerAttr>(fuse::RefillAttr).getInt();
@@ -185,8 +180,8 @@ void Refiller::runPasses() {
                        Widener widener = resume();
                        test(widener, widener.emit(*loop.getAfterBody(), state));
                      });
-                     looping = vote(isLooping);
-                     waste = waste + countBits(couldWork & (looping ^ -1));
+                     looping = ballot(isLooping);
+                     waste = waste + countOnes(couldWork & (looping ^ -1));
                    });
 }
 
@@ -236,7 +231,7 @@ Vals Refiller::run(function_ref<Vals(Val)> locate) {
                      runPasses();
                      locals.ifThen(hasPoint & !isLooping, [&] { endPoint(); });
                      goesOn = notEqual(
-                         vote(hasPoint | (getNumber(taken) < queue.end)), 0);
+                         ballot(hasPoint | (getNumber(taken) < queue.end)), 0);
                    });
   for (size_t which : llvm::seq(additions.size()))
     release(which);

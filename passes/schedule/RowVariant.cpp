@@ -2,7 +2,8 @@
 
 #include "passes/schedule/RowVariant.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "passes/support/Bits.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -24,10 +25,7 @@ bool ingot::isVectorAccess(const FlatMap &map, const LinearAccess &access,
 }
 
 Val ingot::roundUpToPowerOfTwo(Val number) {
-  Emitter &e = number.getEmitter();
-  Val below = (maximum(number, 1) - 1).to(e.getI64Type());
-  return (1 << (64 - e.make<math::CountLeadingZerosOp>(below)))
-      .to(e.getIndexType());
+  return 1 << countIndexBits(number);
 }
 
 RowVariant::Box RowVariant::makeBox(ArrayRef<size_t> axes,

@@ -109,7 +109,7 @@ static void readOnHost(memref::LoadOp load) {
 
 /// Checks that the earlier passes have run, and that the host does not write to
 /// the device's memory.
-static LogicalResult checkSchedulable(func::FuncOp kernel) {
+static LogicalResult checkSchedulable(func::FuncOp kernel, Machine machine) {
   WalkResult result =
       kernel.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
         if (isa<memref::StoreOp, memref::AtomicRMWOp>(op))
@@ -123,6 +123,8 @@ static LogicalResult checkSchedulable(func::FuncOp kernel) {
                 ->walk([](MapOp) { return WalkResult::interrupt(); })
                 .wasInterrupted())
           return map.emitOpError("must hold no other map");
+        if (Operation *sort = map.findSortingOp(); sort && !machine.hasThreads)
+          return sort->emitOpError("needs the threads of a GPU");
         return WalkResult::skip();
       });
   return failure(result.wasInterrupted());
@@ -137,7 +139,7 @@ struct SchedulePass : ingot::impl::ScheduleBase<SchedulePass> {
     for (auto kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (!host::isKernel(kernel))
         continue;
-      if (failed(checkSchedulable(kernel)))
+      if (failed(checkSchedulable(kernel, machine)))
         return signalPassFailure();
       std::string stem = getSymbolStem(kernel.getName());
       SmallVector<Operation *> steps;

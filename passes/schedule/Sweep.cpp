@@ -2,7 +2,7 @@
 
 #include "passes/schedule/Sweep.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "passes/support/Bits.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -12,8 +12,7 @@ Divider::Divider(Val extent, bool isNarrow) : divisor(maximum(extent, 1)) {
   int width = isNarrow ? 32 : 64;
   Type twice = e.getIntegerType(2 * width);
   Val wide = divisor.to(twice);
-  Val bits =
-      64 - e.make<math::CountLeadingZerosOp>(divisor.to(e.getI64Type()) - 1);
+  Val bits = countIndexBits(extent);
   Val excess = ((1 << bits.to(twice)) - wide) << width;
   multiplier =
       (e.make<arith::DivUIOp>(excess, wide) + 1).to(e.getIntegerType(width));

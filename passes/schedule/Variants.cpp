@@ -180,7 +180,8 @@ static void addRowVariants(const Job &job, const FlatMap *onePass,
   if (job.machine.hasThreads && !scans && best == Orientation::Across &&
       lanes > 1 && canBeResident(job.map)) {
     variants.push_back(makeResidentKernel(job, lanes));
-    variants.push_back(makePackedKernel(job));
+    for (bool isLight : {true, false})
+      variants.push_back(makePackedKernel(job, isLight));
   }
   // Going down, a CPU should use several cache lines of each row that it comes
   // to.
@@ -250,6 +251,10 @@ Variants ingot::chooseVariants(Emitter &e, const FlatMap &map,
   }
   if (!map.getBody().getOps<fuse::MultiplyRowOp>().empty()) {
     variants.push_back(makeBinnedKernel(job));
+    return variants;
+  }
+  if (fuse::MapOp(map.op).findSortingOp()) {
+    variants.push_back(makeSortingKernel(job));
     return variants;
   }
   if (!map.getBody().getOps<fuse::ReduceLineOp>().empty()) {

@@ -131,7 +131,9 @@ std::unique_ptr<Variant> makeScanKernel(const Job &job, Orientation orientation,
 /// Whether all passes over a row, and its points, have one shape and no loop.
 bool canBeResident(const FlatMap &map);
 std::unique_ptr<Variant> makeResidentKernel(const Job &job, unsigned lanes);
-std::unique_ptr<Variant> makePackedKernel(const Job &job);
+/// If `isLight`, it is for the shortest rows, and a thread takes fewer
+/// elements.
+std::unique_ptr<Variant> makePackedKernel(const Job &job, bool isLight);
 
 /// For a map whose body has a `fuse.locate`.
 std::unique_ptr<Variant> makeEntryKernel(const Job &job, bool isNarrow);
@@ -142,6 +144,9 @@ std::unique_ptr<Variant> makeWalkKernel(const Job &job, unsigned lanes,
 
 /// For one that has a `fuse.multiply_row`.
 std::unique_ptr<Variant> makeBinnedKernel(const Job &job);
+
+/// For one that has a sorting op.
+std::unique_ptr<Variant> makeSortingKernel(const Job &job);
 
 /// Null unless the reductions of the map are all products of matrices. To be
 /// split, they must have `fuse::TolerantAttr`.

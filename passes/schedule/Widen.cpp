@@ -288,6 +288,15 @@ void Widener::emit(Operation &op) {
   e.setLoc(outer);
 }
 
+void Widener::emitInputs(fuse::MapOp map, ValueRange values) {
+  SetVector<Value> inputs(llvm::from_range, values);
+  fuse::addDependencies(map, inputs);
+  for (Operation &op : *map.getBody())
+    if (llvm::any_of(op.getResults(),
+                     [&](Value result) { return inputs.contains(result); }))
+      emit(op);
+}
+
 void Widener::emitEarly(Operation &op) {
   emit(op);
   early.insert(&op);

@@ -83,6 +83,8 @@ public:
   void emit(mlir::Operation &op);
   /// Emits an op ahead of its block, which then does without it.
   void emitEarly(mlir::Operation &op);
+  /// Emits the ops of the body of `map` that `values` depend on.
+  void emitInputs(fuse::MapOp map, mlir::ValueRange values);
   /// Returns the operands of the block's terminator, with a lane each.
   Vals emit(mlir::Block &block, llvm::ArrayRef<Val> arguments);
   Vals getWide(mlir::ValueRange values);

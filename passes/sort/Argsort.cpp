@@ -1,8 +1,8 @@
 //===- Argsort.cpp - Sorting along an axis --------------------------------===//
 //
 // An element of a short row finds its place by counting the others that precede
-// it, in one launch. A thread sorts its own arrays that way too. Long rows take
-// the radix sort, all at once.
+// it. A thread sorts its own arrays that way too. Longer rows take the radix
+// sort, all at once. On a GPU that too is one launch, if a row fits a tile.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,8 +19,11 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
 
-/// Counting through a row of this length costs about what the radix passes do.
-constexpr int64_t LongestCountedRow = 256;
+/// Counting through rows of these lengths costs about what the radix passes do.
+constexpr int64_t LongestCountedCpuRow = 256;
+constexpr int64_t LongestCountedGpuRow = 24;
+
+constexpr StringLiteral About = "the elements of an array, to sort them";
 
 static Value sortByCounting(Emitter &e, ArgsortOp op, ValueRange sizes) {
   Type i64 = e.getI64Type();
@@ -48,28 +51,48 @@ static Value sortByCounting(Emitter &e, ArgsortOp op, ValueRange sizes) {
                            toValues(indices));
 }
 
+/// A ranking key falls as its value rises.
+static Val getKey(ArgsortOp op, ArrayRef<Val> point) {
+  return getRankingKey(point[0].getEmitter().load(op.getSource(), point)) ^ -1;
+}
+
+static int32_t countKeyBits(ArgsortOp op) {
+  // The keys of bytes differ only in their low bits.
+  unsigned width = getElementTypeOrSelf(op.getSource()).getIntOrFloatBitWidth();
+  return static_cast<int32_t>(width <= 8 ? 8 : std::max(width, 32U));
+}
+
+static Value sortInTiles(Emitter &e, ArgsortOp op, ValueRange sizes) {
+  fuse::MapOp map = fuse::emitMap(
+      e, sizes, fuse::emitEmpty(e, sizes, op.getType()), {},
+      [&](ArrayRef<Val> point) {
+        return Vals{e.make<fuse::ArgsortOp>(e.getI32Type(), point.back(),
+                                            getKey(op, point), countKeyBits(op))
+                        .to(e.getI64Type())};
+      });
+  map.setAbout(About);
+  return e.make<SizedOp>(op.getType(), map.getResult(0), sizes);
+}
+
 static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
                           bool isForCpu) {
   Vals extents = e.wrap(sizes);
   Val count = multiplyAll(e, extents);
-  // A ranking key falls as its value rises.
-  Value keys = tabulate(count, [&](Val at) {
-    return getRankingKey(e.load(op.getSource(), delinearize(at, extents))) ^ -1;
+  ArrayRef<Val> outer = ArrayRef(extents).drop_back();
+  Vals shape{extents.back()};
+  if (!outer.empty())
+    shape.insert(shape.begin(), multiplyAll(e, outer));
+  Vals given = generate(e, toValues(shape), [&](ArrayRef<Val> point) {
+    Vals index = outer.empty() ? Vals() : delinearize(point[0], outer);
+    index.push_back(point.back());
+    return Vals{getKey(op, index), point.back().to(e.getI64Type())};
   });
-  Value columns = tabulate(count, [&](Val at) {
-    return delinearize(at, extents).back().to(e.getI64Type());
-  });
-  // The keys of bytes differ only in their low bits.
-  Type element = getElementTypeOrSelf(op.getSource());
-  bool isByte = element.getIntOrFloatBitWidth() <= 8;
   Value order =
-      sortStably(
-          count, keys, columns,
-          e.index(isByte ? 8
-                         : getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
-          isForCpu, "the elements of an array, to sort them",
-          extents.size() == 1 ? Val() : extents.back())
+      sortStably(count, given[0], given[1], e.index(countKeyBits(op)), isForCpu,
+                 About, outer.empty() ? Val() : extents.back())
           .order;
+  if (outer.empty())
+    return order;
   return generate(e, sizes, [&](ArrayRef<Val> point) {
     return Vals{e.load(order, {linearize(e, point, extents)})};
   })[0];
@@ -79,11 +102,7 @@ static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
 /// expression from memory: either reads it many times, or all over.
 static void storeSource(Emitter &e, ArgsortOp op, ValueRange sizes) {
   Value source = op.getSource();
-  auto copy = fuse::emitMap(
-      e, sizes, fuse::emitEmpty(e, sizes, source.getType()), {},
-      [&](ArrayRef<Val> point) { return Vals{e.load(source, point)}; });
-  copy.setStored(true);
-  Value stored = e.make<SizedOp>(source.getType(), copy.getResult(0), sizes);
+  Value stored = copyToMemory(e, source, sizes);
   for (Operation *user : op->getUsers())
     if (auto reader = user->getParentOfType<GenerateOp>();
         reader && reader->getBlock() == op->getBlock())
@@ -96,25 +115,29 @@ static void storeSource(Emitter &e, ArgsortOp op, ValueRange sizes) {
 void ingot::expandArgsort(ArgsortOp op, bool isForCpu) {
   Emitter e(op.getLoc(), op);
   SmallVector<Value> sizes = getSizes(e(op.getSource()));
-  auto byCounting = [&] {
-    return Vals{castTo(e(sortByCounting(e, op, sizes)), op.getType())};
-  };
-  auto byDigits = [&] {
-    return Vals{castTo(e(sortByDigits(e, op, sizes, isForCpu)), op.getType())};
-  };
   bool isInThread =
       op->getParentOfType<GenerateOp>() || op->getParentOfType<fuse::MapOp>();
   if (!isInThread && op.getSource().getDefiningOp())
     storeSource(e, op, sizes);
-  std::optional<int64_t> length = getConstantIntValue(sizes.back());
+  auto cast = [&](Value order) { return Vals{castTo(e(order), op.getType())}; };
+  auto ifRowsFit = [&](int64_t limit, function_ref<Vals()> then,
+                       function_ref<Vals()> otherwise) {
+    if (std::optional<int64_t> length = getConstantIntValue(sizes.back()))
+      return *length <= limit ? then() : otherwise();
+    return e.ifElse(e(sizes.back()) <= limit, then, otherwise);
+  };
+  auto byCounting = [&] { return cast(sortByCounting(e, op, sizes)); };
+  auto inTiles = [&] { return cast(sortInTiles(e, op, sizes)); };
+  auto byDigits = [&] { return cast(sortByDigits(e, op, sizes, isForCpu)); };
   Vals order;
-  if (isInThread || (length && *length <= LongestCountedRow))
+  if (isInThread)
     order = byCounting();
-  else if (length)
-    order = byDigits();
+  else if (isForCpu)
+    order = ifRowsFit(LongestCountedCpuRow, byCounting, byDigits);
   else
-    order =
-        e.ifElse(e(sizes.back()) <= LongestCountedRow, byCounting, byDigits);
+    order = ifRowsFit(LongestCountedGpuRow, byCounting, [&] {
+      return ifRowsFit(fuse::TileLength, inTiles, byDigits);
+    });
   op.replaceAllUsesWith(e.make<SizedOp>(op.getType(), order[0], sizes).get());
   op.erase();
 }

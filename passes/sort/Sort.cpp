@@ -5,128 +5,188 @@
 #include "passes/sort/Buckets.h"
 #include "passes/support/Vectors.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace ingot;
 
-/// The sets of a pass take as many bits for each key as there are digits.
-constexpr int64_t DigitBits = 4;
-constexpr int64_t DigitCount = 1 << DigitBits;
-/// A CPU's cache holds a line of each of this many buckets, for both arrays.
-constexpr int64_t CpuDigitBits = 8;
-/// Shorter rows would not repay the memory for so many.
+using fuse::DigitBits;
+using fuse::DigitCount;
+using fuse::TileLength;
+
+/// A CPU's cache holds a line of each of `DigitCount` buckets, for both arrays.
+/// But shorter rows would not repay the memory for so many.
 constexpr int64_t ShortestCpuRow = 4096;
+constexpr int64_t ShortRowDigitBits = 4;
 
-Val ingot::countBits(Val limit) {
-  Emitter &e = limit.getEmitter();
-  Val highest = maximum(limit - 1, 0).to(e.getI64Type());
-  return (64 - e.make<math::CountLeadingZerosOp>(highest)).to(e.getIndexType());
-}
+namespace {
+/// The `width` bits of a key from `first` on.
+struct Digit {
+  Digit(Val first, Val width)
+      : shift(first.to(first.getEmitter().getI32Type())),
+        mask((1 << width.to(shift.getType())) - 1) {}
 
-static Vals rankByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
-                        Val shift, const Twine &about) {
-  Emitter &e = count.getEmitter();
-  Type i32 = e.getI32Type();
-  auto getDigit = [&](Val key) {
-    return (key >> shift.to(key.getType())).to(i32) & (DigitCount - 1);
-  };
-  bool isOneRow = rowLength.isNull();
-  auto divide = [&](Val number, Val divisor) {
-    Val row = isOneRow ? e.index(0) : e.make<arith::DivUIOp>(number, divisor);
-    return std::pair(row, number - row * divisor);
-  };
-  Val length = isOneRow ? count : rowLength;
-  Val rowWords = ceilDiv(length, WordBits);
-  Val wordCount = isOneRow ? rowWords : divide(count, length).first * rowWords;
-  Value words =
-      emitStores(wordCount, wordCount * DigitCount, i32, about, [&](Val place) {
-        // For each bit of the digit, the set of keys that have it; then that of
-        // all.
-        auto [row, number] = divide(place, rowWords);
-        Val first = number * WordBits;
-        Vals planes = e.forRange(
-            first, minimum(first + WordBits, length), e.index(1),
-            Vals(DigitBits + 1, e.integer(i32, 0)),
-            [&](Val at, ArrayRef<Val> sets) {
-              Val marked =
-                  getDigit(e.load(arrays[0], {row * length + at})) | DigitCount;
-              Vals next;
-              for (int64_t bit = 0; bit <= DigitBits; ++bit)
-                next.push_back(sets[bit] |
-                               (-((marked >> bit) & 1) & getBit(at)));
-              return next;
-            });
-        for (int64_t digit = 0; digit < DigitCount; ++digit) {
-          Val word = planes.back();
-          for (int64_t bit = 0; bit < DigitBits; ++bit)
-            word = word & (planes[bit] ^ (((digit >> bit) & 1) - 1));
-          storeEach(word, (row * DigitCount + digit) * rowWords + number);
-        }
-      })[0];
-  RankedSet all(wordCount * DigitCount, words);
+  Val of(Val key) const { return fuse::getDigit(key, shift, mask); }
 
-  SmallVector<Type> types{arrays[0].getElementType(),
-                          arrays[1].getElementType()};
-  return e.wrap(emitStores(count, count, types, about, [&](Val at) {
-    Val key = e.load(arrays[0], {at});
-    auto [row, column] = divide(at, length);
-    Val set = row * DigitCount + getDigit(key).to(e.getIndexType());
-    storeEach({key, e.load(arrays[1], {at})},
-              all.countBelow(set * (rowWords * WordBits) + column));
-  }));
-}
+  Val shift, mask;
+};
 
-static Vals bucketByDigit(Val count, Val rowLength, ArrayRef<Val> arrays,
-                          Val shift, Val digitBits, const Twine &about) {
-  Emitter &e = count.getEmitter();
-  auto getDigit = [&](Val at) {
-    Val key = e.load(arrays[0], {at});
-    return (key >> shift.to(key.getType())).to(e.getIndexType()) &
-           ((1 << digitBits) - 1);
-  };
+class Sorter {
+public:
+  Sorter(Val count, Val rowLength, const Twine &about)
+      : e(count.getEmitter()), count(count), rowLength(rowLength),
+        length(rowLength.isNull() ? count : rowLength), about(about.str()) {}
+
+  Vals sortOnCpu(ArrayRef<Val> arrays, Val bits);
+  Vals sortOnGpu(ArrayRef<Val> arrays, Val bits);
+
+private:
+  /// An array is a matrix as it was given, or else a vector.
+  Vals loadEach(ArrayRef<Val> arrays, Val row, Val at) const {
+    return llvm::map_to_vector(arrays, [&](Val array) {
+      return cast<ShapedType>(array.getType()).getRank() == 2
+                 ? e.load(array, {row, at})
+                 : e.load(array, {row * length + at});
+    });
+  }
+  Val divideByLength(Val number) const {
+    return e.make<arith::DivUIOp>(number, length);
+  }
+
+  Vals moveToBuckets(ArrayRef<Val> arrays, Digit digit);
+  Vals moveByTiles(ArrayRef<Val> arrays, Digit digit);
+
+  Emitter &e;
+  Val count, rowLength, length;
+  std::string about;
+};
+} // namespace
+
+Vals Sorter::moveToBuckets(ArrayRef<Val> arrays, Digit digit) {
   // This is enough for either width. Unlike a choice between them, it gives the
   // planner of memory a bound that falls with the length.
-  constexpr int64_t MostDigits = 1 << CpuDigitBits;
-  Val length = rowLength.isNull() ? count : rowLength;
   Val digits = minimum(
-      maximum(length / (ShortestCpuRow / MostDigits), DigitCount), MostDigits);
-  Buckets buckets(count, rowLength, digits, getDigit, e.getI64Type(), about);
+      maximum(length / (ShortestCpuRow / DigitCount), 1 << ShortRowDigitBits),
+      DigitCount);
+  auto getKey = [&](Val at) {
+    return digit.of(e.load(arrays[0], {at})).to(e.getIndexType());
+  };
+  Buckets buckets(count, rowLength, digits, getKey, e.getI64Type(), about);
   return e.wrap(buckets.move(
-      {arrays[0].getElementType(), arrays[1].getElementType()},
+      llvm::map_to_vector(arrays, std::mem_fn(&Val::getElementType)),
       [&](Val begin, Val end, Buckets::Put put) {
-        e.forRange(begin, end, [&](Val at) {
-          put(at, {e.load(arrays[0], {at}), e.load(arrays[1], {at})});
-        });
+        e.forRange(begin, end,
+                   [&](Val at) { put(at, loadEach(arrays, e.index(0), at)); });
       }));
+}
+
+Vals Sorter::sortOnCpu(ArrayRef<Val> arrays, Val bits) {
+  Val width =
+      select(length < ShortestCpuRow, e.index(ShortRowDigitBits), DigitBits);
+  Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
+    Val row = rowLength.isNull() ? e.index(0) : divideByLength(point[0]);
+    return loadEach(arrays, row, point[0] - row * length);
+  });
+  // Two passes leave the arrays where they came from, with no copy.
+  return e.forRange(e.index(0), bits, 2 * width, start,
+                    [&](Val shift, ArrayRef<Val> now) {
+                      return moveToBuckets(moveToBuckets(now, {shift, width}),
+                                           {shift + width, width});
+                    });
+}
+
+Vals Sorter::moveByTiles(ArrayRef<Val> arrays, Digit digit) {
+  Type i32 = e.getI32Type();
+  Val rows = rowLength.isNull() ? e.index(1) : divideByLength(count);
+  Val tiles = ceilDiv(length, TileLength);
+  auto emitMap = [&](Val extent, ValueRange updates,
+                     function_ref<void(Val row, Val at)> body) {
+    fuse::MapOp map = fuse::emitMap(e, toValues({rows, extent}), {}, updates,
+                                    [&](ArrayRef<Val> point) {
+                                      body(point[0], point[1]);
+                                      return Vals();
+                                    });
+    map.setAbout(about);
+    return e.wrap(map.getResults());
+  };
+  // In this order, the counts before a tile's are those of the keys before its.
+  Val counterCount = rows * DigitCount * tiles;
+  auto getCounter = [&](Val row, Val tile, Val digit) {
+    return (row * DigitCount + digit) * tiles + tile;
+  };
+
+  Value counts = emitMap(
+      ceilDiv(length, DigitCount) * DigitCount, emitVector(counterCount, i32),
+      [&](Val row, Val at) {
+        Val key = loadEach(arrays[0], row, minimum(at, length - 1))[0];
+        Val found = e.make<fuse::CountOp>(
+            i32, at, select(at < length, digit.of(key), DigitCount));
+        Val place = at & (TileLength - 1);
+        e.ifThen(place < DigitCount, [&] {
+          storeEach(found,
+                    getCounter(row,
+                               e.make<arith::DivUIOp>(at, e.index(TileLength)),
+                               place));
+        });
+      })[0];
+  Value starts =
+      listOffsets(counterCount, [&](Val at) { return readIndex(counts, at); });
+  auto empties = llvm::map_to_vector(arrays, [&](Val array) {
+    return emitVector(count, array.getElementType());
+  });
+  return emitMap(length, empties, [&](Val row, Val at) {
+    SmallVector<Value> values = toValues(loadEach(arrays, row, at));
+    Type index = e.getIndexType();
+    auto sort = fuse::SortOp::create(e, index, ValueRange(values).getTypes(),
+                                     at, digit.shift, digit.mask, values);
+    fuse::fillRegion(
+        e, sort.getStart(), {index, index}, [&](ArrayRef<Val> given) {
+          return Vals{readIndex(starts, getCounter(row, given[0], given[1]))};
+        });
+    storeEach(e.wrap(sort.getSorted()), e(sort.getPosition()));
+  });
+}
+
+Vals Sorter::sortOnGpu(ArrayRef<Val> arrays, Val bits) {
+  // The first pass reads the arrays where they are, or computes them. The rest
+  // come in pairs, which end in the buffers that they began in. A last pass
+  // under a condition would cost a copy, so a count that is not known is made
+  // odd.
+  Val passes = ceilDiv(bits, DigitBits);
+  int64_t known = getConstantIntValue(passes.get()).value_or(0);
+  bool isEven = known > 0 && known % 2 == 0;
+  if (!isEven)
+    passes = passes | 1;
+  auto move = [&](ArrayRef<Val> now, Val pass) {
+    // With equal widths no pass has more digits than it must, and so each
+    // writes the longest runs that it can.
+    Val shift = bits * pass / passes;
+    return moveByTiles(now, {shift, bits * (pass + 1) / passes - shift});
+  };
+  Vals sorted =
+      e.forRange(e.index(1), passes - 1, e.index(2), move(arrays, e.index(0)),
+                 [&](Val pass, ArrayRef<Val> now) {
+                   return move(move(now, pass), pass + 1);
+                 });
+  return isEven ? move(sorted, passes - 1) : sorted;
+}
+
+SmallVector<Value> ingot::sortTogether(Val count, ValueRange arrays, Val bits,
+                                       bool isForCpu, const Twine &about,
+                                       Val rowLength) {
+  Vals given = count.getEmitter().wrap(arrays);
+  bits =
+      minimum(bits, int64_t{given[0].getElementType().getIntOrFloatBitWidth()});
+  Sorter sorter(count, rowLength, about);
+  return toValues(isForCpu ? sorter.sortOnCpu(given, bits)
+                           : sorter.sortOnGpu(given, bits));
 }
 
 Sorted ingot::sortStably(Val count, Value keys, Value order, Val bits,
                          bool isForCpu, const Twine &about, Val rowLength) {
-  Emitter &e = count.getEmitter();
-  Val digitBits = e.index(DigitBits);
-  if (isForCpu)
-    digitBits =
-        select((rowLength.isNull() ? count : rowLength) < ShortestCpuRow,
-               digitBits, CpuDigitBits);
-  auto sortByDigit = [&](ArrayRef<Val> arrays, Val shift) {
-    return isForCpu ? bucketByDigit(count, rowLength, arrays, shift, digitBits,
-                                    about)
-                    : rankByDigit(count, rowLength, arrays, shift, about);
-  };
-  Vals start = array::generate(e, count.get(), [&](ArrayRef<Val> point) {
-    return Vals{e.load(keys, point), e.load(order, point)};
-  });
-  // Two passes leave the arrays where they came from, with no copy.
-  Vals end = e.forRange(
-      e.index(0),
-      minimum(bits,
-              int64_t{getElementTypeOrSelf(keys).getIntOrFloatBitWidth()}),
-      2 * digitBits, start, [&](Val shift, ArrayRef<Val> arrays) {
-        Vals halfway = sortByDigit(arrays, shift);
-        return sortByDigit(halfway, shift + digitBits);
-      });
-  return {end[0], end[1]};
+  SmallVector<Value> sorted =
+      sortTogether(count, {keys, order}, bits, isForCpu, about, rowLength);
+  return {sorted[0], sorted[1]};
 }
 
 Val ingot::getRankingKey(Val value) {

@@ -5,6 +5,7 @@
 #include "dialects/array/Functions.h"
 #include "dialects/host/HostOps.h"
 #include "passes/sort/Sort.h"
+#include "passes/support/Bits.h"
 #include "passes/support/Vectors.h"
 
 using namespace mlir;
@@ -21,9 +22,10 @@ Value ingot::lower(Emitter &e, CollectOp op, bool isForCpu) {
   // The call goes on after a fault, so a bad index must still be safe.
   auto clamp = [&](Value indices, Val size, IntegerType type, StringRef axis) {
     requireFits(size, type, axis);
-    return tabulate(count, [&](Val at) {
+    Value safe = tabulate(count, [&](Val at) {
       return minimum(maximum(readIndex(indices, at), 0), size - 1).to(type);
     });
+    return copyToMemory(e, safe, count.get());
   };
   Value givenRows =
       clamp(op.getRows(), sizes[0], storage.getMajorType(), "rows");
@@ -35,10 +37,10 @@ Value ingot::lower(Emitter &e, CollectOp op, bool isForCpu) {
   };
   Sorted sorted =
       sortStably(count, givenColumns, listIndices(count, e.getI64Type()),
-                 countBits(e(op.getColumnCount())), isForCpu,
+                 countIndexBits(e(op.getColumnCount())), isForCpu,
                  "the triplets, to sort them by column");
   sorted = sortStably(count, permute(givenRows, sorted.order), sorted.order,
-                      countBits(e(op.getRowCount())), isForCpu,
+                      countIndexBits(e(op.getRowCount())), isForCpu,
                       "the triplets, to sort them by row");
   Value rows = sorted.keys;
   Value columns = permute(givenColumns, sorted.order);

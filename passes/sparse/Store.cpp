@@ -16,6 +16,8 @@
 #include "passes/sparse/SparseElements.h"
 #include "passes/support/Vectors.h"
 
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::array;
@@ -52,7 +54,9 @@ namespace {
 class Storer {
 public:
   Storer(Emitter &e, StoreOp op)
-      : e(e), source(op.getSource()), storage(getStorage(op.getType())),
+      : e(e), source(op.getSource()),
+        loop(getEnclosingRepetitiveRegion(op.getOperation())),
+        storage(getStorage(op.getType())),
         isListed(storage.getFormat() == Format::Coo),
         isByRows(storage.getFormat() != Format::Csc),
         parts{e.make<tensor::DimOp>(source, 0),
@@ -75,10 +79,12 @@ private:
   void storeByLines(const Slots &slots, bool keepsAll);
   /// Computes the entries in the pattern's own order, and moves each to its
   /// place.
-  void storeFlipped(PatternRef pattern);
+  void storeFlipped(PatternRef pattern, bool isForCpu);
 
   Emitter &e;
   Value source;
+  /// The innermost that holds the store, or null.
+  Region *loop;
   StoredAttr storage;
   bool isListed, isByRows;
   Parts parts;
@@ -175,14 +181,14 @@ void Storer::storeByLines(const Slots &slots, bool keepsAll) {
     parts.major = packed.arrays.back();
 }
 
-void Storer::storeFlipped(PatternRef pattern) {
+void Storer::storeFlipped(PatternRef pattern, bool isForCpu) {
   Slots slots(e, pattern);
   parts.entries = slots.getCount();
   requireFits(e(parts.entries), storage.getMajorType(), "entries");
   StoredPattern::Flipped flipped =
       StoredPattern(e, pattern.matrix)
           .tabulateFlipped(
-              getElementTypes(), storage.getMajorType(),
+              isForCpu, getElementTypes(), storage.getMajorType(),
               [&](Val slot, Val line) {
                 return getElements(slots, slots.getEntry(slot, line));
               },
@@ -202,9 +208,12 @@ Parts Storer::emit(Flips &flips, bool isForCpu) {
     return parts;
   }
   Support support = findSupport(source);
+  // On a GPU, a loop should gather by the one sort that `flips` puts ahead of
+  // it.
   if (std::optional<PatternRef> exact = support.getExact();
-      isForCpu && !isListed && exact && exact->isByRows() != isByRows) {
-    storeFlipped(*exact);
+      !isListed && exact && exact->isByRows() != isByRows &&
+      (isForCpu || getEnclosingRepetitiveRegion(exact->matrix) == loop)) {
+    storeFlipped(*exact, isForCpu);
     return parts;
   }
   Slots slots(e, support.cover, isByRows, /*needsOffsets=*/!isListed, flips);

@@ -6,6 +6,7 @@
 #include "dialects/support/Loops.h"
 #include "passes/sort/Buckets.h"
 #include "passes/sort/Sort.h"
+#include "passes/support/Bits.h"
 #include "passes/support/Vectors.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -57,7 +58,7 @@ StoredPattern StoredPattern::flip(bool isForCpu, const Twine &about) const {
   });
   Sorted sorted =
       sortStably(e(entries), minor, listIndices(e(entries), getPositionType()),
-                 countBits(e(minors)), isForCpu, about);
+                 countIndexBits(e(minors)), isForCpu, about);
   StoredPattern flipped = *this;
   std::swap(flipped.lines, flipped.minors);
   flipped.isListed = true;
@@ -70,10 +71,46 @@ StoredPattern StoredPattern::flip(bool isForCpu, const Twine &about) const {
   return flipped;
 }
 
-StoredPattern::Flipped
-StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
-                               function_ref<Vals(Val, Val)> getElements,
-                               const Twine &about) const {
+/// The offsets of `lineCount` lines, given the sorted `lines` of the entries.
+static Value findOffsets(Value lines, Val entries, Val lineCount, Type type) {
+  // Those of a few lines come first, and shorten the searches for the rest.
+  constexpr int Stride = 32;
+  Emitter &e = entries.getEmitter();
+  auto search = [&](Val line, Val begin, Val end) {
+    return e
+        .search(begin, end,
+                [&](Val at) { return readIndex(lines, at) >= line; })
+        .to(type);
+  };
+  Value few = tabulate(lineCount / Stride + 2, [&](Val number) {
+    return search(number * Stride, e.index(0), entries);
+  });
+  return tabulate(lineCount + 1, [&](Val line) {
+    return search(line, readIndex(few, line / Stride),
+                  readIndex(few, line / Stride + 1));
+  });
+}
+
+StoredPattern::Flipped StoredPattern::sortFlipped(TypeRange elements,
+                                                  Type offset,
+                                                  Elements getElements,
+                                                  const Twine &about) const {
+  // One array each, so that the sort can compute those that need no line.
+  SmallVector<Value> arrays{minor};
+  for (size_t which = 0; which < elements.size(); ++which)
+    arrays.push_back(tabulate(e(entries), [&](Val at) {
+      return getElements(at, findLine(at))[which];
+    }));
+  arrays = sortTogether(e(entries), arrays, countIndexBits(e(minors)),
+                        /*isForCpu=*/false, about);
+  return {llvm::to_vector(llvm::drop_begin(arrays)),
+          findOffsets(arrays[0], e(entries), e(minors), offset)};
+}
+
+StoredPattern::Flipped StoredPattern::countFlipped(TypeRange elements,
+                                                   Type offset,
+                                                   Elements getElements,
+                                                   const Twine &about) const {
   // If most lines of the result are empty, counters for all would outweigh the
   // entries. An entry's key is then the number of entries in earlier lines.
   constexpr int64_t FreeCounters = 4096;
@@ -81,7 +118,7 @@ StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
   Val sortedCount = select(isThin, e(entries), 0);
   Value sorted = sortStably(sortedCount, minor,
                             listIndices(sortedCount, getPositionType()),
-                            select(isThin, countBits(e(minors)), 0),
+                            select(isThin, countIndexBits(e(minors)), 0),
                             /*isForCpu=*/true, about)
                      .keys;
   auto unlessThin = [&](Val line, function_ref<Val()> otherwise) {
@@ -122,7 +159,7 @@ StoredPattern::tabulateFlipped(TypeRange elements, Type offset,
 
 StoredPattern StoredPattern::flipByCounting(const Twine &about) const {
   Type i64 = e.getI64Type(), position = getPositionType();
-  Flipped moved = tabulateFlipped(
+  Flipped moved = countFlipped(
       {i64, position}, position,
       [&](Val at, Val line) { return Vals{line.to(i64), at.to(position)}; },
       about);
@@ -166,9 +203,7 @@ std::pair<Val, Val> StoredPattern::find(Val line, Val index) const {
 
 void StoredPattern::tabulateOffsets() {
   if (!offsets)
-    offsets = tabulate(e(lines) + 1, [&](Val line) {
-      return searchForLine(line, e.index(0)).to(e.getI64Type());
-    });
+    offsets = findOffsets(major, e(entries), e(lines), e.getI64Type());
 }
 
 std::string ingot::describeEntries(Value matrix) {

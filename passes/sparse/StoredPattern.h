@@ -29,16 +29,19 @@ public:
   StoredPattern flipByCounting(const llvm::Twine &about) const;
 
   struct Flipped {
-    mlir::ValueRange arrays;
+    llvm::SmallVector<mlir::Value> arrays;
     /// Of the other axis.
     mlir::Value offsets;
   };
-  /// On a CPU, emits what `getElements` gives for each position and its line,
-  /// sorted by the other axis.
-  Flipped
-  tabulateFlipped(mlir::TypeRange elements, mlir::Type offset,
-                  llvm::function_ref<Vals(Val position, Val line)> getElements,
-                  const llvm::Twine &about) const;
+  using Elements = llvm::function_ref<Vals(Val position, Val line)>;
+  /// Emits what `getElements` gives for each position and its line, sorted by
+  /// the other axis.
+  Flipped tabulateFlipped(bool isForCpu, mlir::TypeRange elements,
+                          mlir::Type offset, Elements getElements,
+                          const llvm::Twine &about) const {
+    return isForCpu ? countFlipped(elements, offset, getElements, about)
+                    : sortFlipped(elements, offset, getElements, about);
+  }
 
   Val getEntryCount() const { return e(entries); }
   Val getLineCount() const { return e(lines); }
@@ -70,6 +73,10 @@ private:
     return e.load(array, {at}).to(e.getIndexType());
   }
   Val searchForLine(Val line, Val begin) const;
+  Flipped countFlipped(mlir::TypeRange elements, mlir::Type offset,
+                       Elements getElements, const llvm::Twine &about) const;
+  Flipped sortFlipped(mlir::TypeRange elements, mlir::Type offset,
+                      Elements getElements, const llvm::Twine &about) const;
 
   Emitter &e;
   bool isListed;

@@ -8,6 +8,7 @@
 #include "passes/sparse/Lowering.h"
 
 #include "passes/sort/Sort.h"
+#include "passes/support/Bits.h"
 #include "passes/support/Vectors.h"
 
 using namespace mlir;
@@ -21,6 +22,7 @@ static Value rankEntries(Emitter &e, Value matrix, bool isForCpu) {
   Value values = Parts::of(matrix).values;
   Value keys = tabulate(
       count, [&](Val at) { return getRankingKey(e.load(values, {at})); });
+  keys = copyToMemory(e, keys, count.get());
   Value order =
       sortStably(count, keys, listIndices(count, pattern.getPositionType()),
                  e.index(getElementTypeOrSelf(keys).getIntOrFloatBitWidth()),
@@ -31,7 +33,7 @@ static Value rankEntries(Emitter &e, Value matrix, bool isForCpu) {
   keys = tabulate(count, [&](Val at) {
     return e.load(lines, {e.load(order, {at}).to(e.getIndexType())});
   });
-  return sortStably(count, keys, order, countBits(pattern.getLineCount()),
+  return sortStably(count, keys, order, countIndexBits(pattern.getLineCount()),
                     isForCpu, describeEntries(matrix) + ", to sort them by row")
       .order;
 }

@@ -2,7 +2,8 @@
 
 #include "passes/support/Vectors.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "passes/support/Bits.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -13,6 +14,14 @@ Value ingot::tabulate(Val size, function_ref<Val(Val)> element) {
   return generate(size.getEmitter(), size.get(), [&](ArrayRef<Val> point) {
     return Vals{element(point[0])};
   })[0];
+}
+
+Value ingot::copyToMemory(Emitter &e, Value source, ValueRange sizes) {
+  fuse::MapOp copy = fuse::emitMap(
+      e, sizes, fuse::emitEmpty(e, sizes, source.getType()), {},
+      [&](ArrayRef<Val> point) { return Vals{e.load(source, point)}; });
+  copy.setStored(true);
+  return e.make<SizedOp>(source.getType(), copy.getResult(0), sizes);
 }
 
 Value ingot::emitVector(Val size, Type element) {
@@ -71,7 +80,7 @@ Val ingot::getBit(Val index) {
 
 Val ingot::countMembers(Val word) {
   Emitter &e = word.getEmitter();
-  return e.make<math::CtPopOp>(word).to(e.getIndexType());
+  return countOnes(word).to(e.getIndexType());
 }
 
 RankedSet RankedSet::collect(Val size, function_ref<Val(Val)> holds) {

@@ -10,6 +10,10 @@ namespace ingot {
 /// A vector of what `element` gives for each index.
 mlir::Value tabulate(Val size, llvm::function_ref<Val(Val)> element);
 
+/// The elements of `source`, which fusion will compute once and store.
+mlir::Value copyToMemory(Emitter &e, mlir::Value source,
+                         mlir::ValueRange sizes);
+
 /// A vector whose elements are unspecified.
 mlir::Value emitVector(Val size, mlir::Type element);
 /// An element of a vector of integers, as an `index`.

@@ -2,6 +2,8 @@
 
 #include "passes/support/Warp.h"
 
+#include "dialects/fuse/FuseOps.h"
+
 using namespace mlir;
 using namespace ingot;
 
@@ -60,6 +62,11 @@ Vals ingot::shuffle(ArrayRef<Val> values, gpu::ShuffleMode mode, Val operand) {
                                     e.integer(i32, WarpSize).get(), mode)
                  .getShuffleResult());
   return fromWords(words, values);
+}
+
+Val ingot::ballot(Val holds) {
+  Emitter &e = holds.getEmitter();
+  return e.make<fuse::BallotOp>(e.getI32Type(), holds);
 }
 
 Vals ingot::reduceInWarp(ArrayRef<Val> values, const Monoid &monoid) {

@@ -25,6 +25,8 @@ Vals fromWords(llvm::ArrayRef<Val> words, llvm::ArrayRef<Val> models);
 /// The `values` of another thread of the warp. All 32 must get here.
 Vals shuffle(llvm::ArrayRef<Val> values, mlir::gpu::ShuffleMode mode,
              Val operand);
+/// A bit for each thread of the warp: whether it `holds`. All 32 must get here.
+Val ballot(Val holds);
 /// Gives each thread of the warp the combination of all their `values`. Each
 /// has its own order, which may decide between two zeros or two NaNs. All 32
 /// must get here.

@@ -1,8 +1,8 @@
 # RUN: %python %s
-"""`sort` and `argsort` match NumPy's stable sort, by counting and by digits."""
+"""`sort` and `argsort` match NumPy's stable sort, by each of their methods."""
 
 import numpy as np
-from harness import evaluate, fails, run, same
+from harness import evaluate, fails, run, same, variants
 
 rng = np.random.default_rng(5)
 
@@ -40,9 +40,26 @@ for dtype in [
     np.bool_,
 ]:
     check(draw((301, 7), dtype), 0, -1)
+    check(draw((4100,), dtype), -1)
+    check(draw((30, 300), dtype), -1)
 check(draw((2, 257, 3), np.float32), 1, None)
-for shape in [(256,), (5000,), (1,), (0,), (0, 300), (300, 1)]:
+for shape in [(256,), (4096,), (1,), (0,), (0, 300), (0, 5000), (300, 1)]:
     check(draw(shape, np.float64), -1)
+
+# Every bit of these keys matters. A GPU's tile has 4,096 of them: many rows, the last
+# tile only some, or one row, or a part of one.
+for shape, last in [
+    ((200, 25), "argsort"),
+    ((30, 300), "argsort"),
+    ((2, 2049), "argsort"),
+    ((2, 8200), "contiguous"),
+    ((1, 8192), "contiguous"),
+]:
+    x = rng.integers(-(2**31), 2**31, shape, np.int32)
+    check(x, -1)
+    assert variants("kernel k(x, out y) { y = argsort(x) }", x=x)[-1] == last, shape
+check(rng.integers(-(2**63), 2**63, (3, 1000)), -1, 0)
+check(rng.normal(size=5000), -1)
 
 # In a thread, of an expression, of a constant size, and under a derivative.
 x = rng.normal(size=(40, 5))

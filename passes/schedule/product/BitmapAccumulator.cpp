@@ -8,8 +8,7 @@
 
 #include "passes/schedule/product/EntrySink.h"
 #include "passes/schedule/product/TermDealer.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "passes/support/Bits.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -26,7 +25,6 @@ public:
   Val compute(ProductRow &row) override;
 
 private:
-  Val countBits(Val word) { return e.make<math::CtPopOp>(word); }
   /// Returns the first column of the next window.
   Val mark(ProductRow &row);
   /// Returns how many columns the window has.
@@ -93,8 +91,8 @@ Val BitmapAccumulator::rankColumns() {
                       before, [&](Val pair, ArrayRef<Val> now) {
                         if (stores)
                           ranks.set(pair, now[0]);
-                        return Vals{now[0] + countBits(bitmap[2 * pair]) +
-                                    countBits(bitmap[2 * pair + 1])};
+                        return Vals{now[0] + countOnes(bitmap[2 * pair]) +
+                                    countOnes(bitmap[2 * pair + 1])};
                       })[0];
   };
   auto [count, before] = crew.sumUp(sweep(crew.number(0), /*stores=*/false));
@@ -109,8 +107,8 @@ Val BitmapAccumulator::getRank(Val offset) {
   Val below = (1 << (offset & 31)) - 1;
   Val isSecond = notEqual(offset & 32, 0);
   return ranks[pair] +
-         countBits(bitmap[2 * pair] & select(isSecond, -1, below)) +
-         countBits(bitmap[2 * pair + 1] & select(isSecond, below, 0));
+         countOnes(bitmap[2 * pair] & select(isSecond, -1, below)) +
+         countOnes(bitmap[2 * pair + 1] & select(isSecond, below, 0));
 }
 
 Vals BitmapAccumulator::addRuns(ProductRow &row, ArrayRef<Val> state,

@@ -3,8 +3,8 @@
 #ifndef INGOT_PASSES_SCHEDULE_PRODUCT_PRODUCTROW_H
 #define INGOT_PASSES_SCHEDULE_PRODUCT_PRODUCTROW_H
 
+#include "passes/schedule/Crew.h"
 #include "passes/schedule/Widen.h"
-#include "passes/schedule/product/Crew.h"
 
 namespace ingot {
 

@@ -86,3 +86,71 @@ func.func @store_rank(%n: index, %x: tensor<?xf32>, %a: f32) {
   } -> tensor<?xf32>
   return
 }
+
+// -----
+
+func.func @two_sorting_ops(%n: index, %key: i32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    %0 = fuse.count %key along %i
+    // expected-error @below {{must be all that joins the points of its map}}
+    %1 = fuse.argsort %key by 32 along %i : i32
+    fuse.yield
+  }
+  return
+}
+
+// -----
+
+func.func @count_axis(%n: index, %digit: i32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    // expected-error @below {{must go along an axis of its map}}
+    %0 = fuse.count %digit along %n
+    fuse.yield
+  }
+  return
+}
+
+// -----
+
+func.func @argsort_bits(%n: index, %key: i32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    // expected-error @below {{must sort by whole digits of its key}}
+    %0 = fuse.argsort %key by 40 along %i : i32
+    fuse.yield
+  }
+  return
+}
+
+// -----
+
+func.func @sort_key(%n: index, %bits: i32, %a: f32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    // expected-error @below {{must have an integer to sort by}}
+    %0:2 = fuse.sort %a by %bits, %bits along %i : f32 start {
+    ^bb0(%tile: index, %digit: index):
+      fuse.yield %tile : index
+    }
+    fuse.yield
+  }
+  return
+}
+
+// -----
+
+func.func @sort_digit(%n: index, %mask: i32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    %own = arith.index_cast %i : index to i32
+    // expected-error @below {{must sort by the same digit at every point}}
+    %0:2 = fuse.sort %own by %own, %mask along %i : i32 start {
+    ^bb0(%tile: index, %digit: index):
+      fuse.yield %tile : index
+    }
+    fuse.yield
+  }
+  return
+}

@@ -55,3 +55,29 @@ func.func @bufferized(%y: memref<f32>, %a: f32) {
   }
   return
 }
+
+// CHECK-LABEL: func @sorting
+func.func @sorting(%n: index, %digit: i32, %key: i64, %a: f32) {
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    // CHECK: fuse.count %arg1 along %arg4
+    %count = fuse.count %digit along %i
+    fuse.yield
+  }
+  fuse.map [%n, %n] {
+  ^bb0(%row: index, %i: index):
+    // CHECK: fuse.sort %arg2, %arg3 by %arg1, %arg1 along %arg5 : i64, f32 start {
+    %position, %sorted:2 = fuse.sort %key, %a by %digit, %digit along %i : i64, f32 start {
+    ^bb0(%tile: index, %which: index):
+      fuse.yield %tile : index
+    }
+    fuse.yield
+  }
+  fuse.map [%n] {
+  ^bb0(%i: index):
+    // CHECK: fuse.argsort %arg2 by 64 along %arg4 : i64
+    %source = fuse.argsort %key by 64 along %i : i64
+    fuse.yield
+  }
+  return
+}

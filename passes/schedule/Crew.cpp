@@ -1,6 +1,6 @@
 //===- Crew.cpp - All the threads of a block, on one task -----------------===//
 
-#include "passes/schedule/product/Crew.h"
+#include "passes/schedule/Crew.h"
 
 #include "passes/support/Atomics.h"
 

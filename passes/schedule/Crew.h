@@ -1,7 +1,7 @@
 //===- Crew.h - All the threads of a block, on one task -------------------===//
 
-#ifndef INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
-#define INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
+#ifndef INGOT_PASSES_SCHEDULE_CREW_H
+#define INGOT_PASSES_SCHEDULE_CREW_H
 
 #include "passes/support/Warp.h"
 
@@ -26,6 +26,7 @@ private:
   Val buffer;
 };
 
+/// Unlike a `Team`, it has a size that the compiler knows, so its steps unroll.
 /// On a CPU a crew is one thread, and needs no barriers or atomics. Its counts
 /// and indices are `i32`s. All its threads must make the calls that are marked
 /// so.
@@ -80,4 +81,4 @@ Val precedes(llvm::ArrayRef<Val> a, llvm::ArrayRef<Val> b);
 
 } // namespace ingot
 
-#endif // INGOT_PASSES_SCHEDULE_PRODUCT_CREW_H
+#endif // INGOT_PASSES_SCHEDULE_CREW_H

@@ -1,6 +1,6 @@
 //===- CrewSort.cpp - Bitonic sorts in shared memory ----------------------===//
 
-#include "passes/schedule/product/Crew.h"
+#include "passes/schedule/Crew.h"
 
 using namespace mlir;
 using namespace ingot;
