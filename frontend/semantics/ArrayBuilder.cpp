@@ -43,6 +43,13 @@ LogicalResult ArrayBuilder::require(Val condition, const Twine &message,
   return fail(text);
 }
 
+llvm::SaveAndRestore<Val> ArrayBuilder::assumeOnDevice(Val condition) {
+  return {isChosenOnDevice, isChosenOnDevice.isNull()
+                                ? condition
+                                : array::apply(array::Function::BitwiseAnd,
+                                               {isChosenOnDevice, condition})};
+}
+
 LogicalResult ArrayBuilder::requireIfChosen(Val condition, const Twine &message,
                                             ArrayRef<Value> values) {
   return require(isChosen.isNull() ? condition : condition | !isChosen, message,

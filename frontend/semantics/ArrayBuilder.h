@@ -91,6 +91,15 @@ public:
     return {isChosen, isChosen.isNull() ? condition : isChosen & condition};
   }
 
+  /// Likewise for an array of rank 0, which the host would have to wait for. So
+  /// only the device's checks heed it.
+  [[nodiscard]] llvm::SaveAndRestore<Val> assumeOnDevice(Val condition);
+  /// For the body of a `generate`: whether all of those conditions hold.
+  Val readChosenOnDevice() const {
+    return isChosenOnDevice.isNull() ? e.boolean(true)
+                                     : e.load(isChosenOnDevice, {});
+  }
+
   /// Whether the value being computed is chosen.
   Val getChosen() const {
     return isChosen.isNull() ? e.boolean(true) : isChosen;
@@ -233,7 +242,7 @@ private:
                       const Selection &selection, mlir::Value values);
 
   Emitter &e;
-  Val isChosen;
+  Val isChosen, isChosenOnDevice;
   llvm::DenseSet<mlir::Value> neverOne;
   Context context = Context::Host;
   llvm::DenseMap<mlir::Value, mlir::Value> limits;

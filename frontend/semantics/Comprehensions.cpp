@@ -76,6 +76,7 @@ Item Translator::evaluate(const ast::Comprehension &node) {
   SmallVector<int64_t> elementSizes;
   Vals parts = array::generate(e, shape, [&](ArrayRef<Val> point) {
     ArrayBuilder::Scope scope(arrays, ArrayBuilder::Context::Thread);
+    auto assumption = arrays.assume(arrays.readChosenOnDevice());
     llvm::SaveAndRestore frozen(
         frozenPlace,
         StringRef("in a comprehension, whose elements are computed at once"));

@@ -281,10 +281,14 @@ Item Translator::evaluate(const ast::List &node) {
 Argument Translator::evaluateSide(const ast::Expr &side, const Item &condition,
                                   bool taken) {
   const auto *test = condition.getIf<Operand>();
-  if (!test || !test->isScalar())
+  if (!test || !test->shape.empty())
     return evaluateArgument(side);
   Val holds = array::convert(e(test->value), e.getI1Type());
-  auto assumption = arrays.assume(taken ? holds : !holds);
+  auto assumption =
+      test->isScalar()
+          ? arrays.assume(taken ? holds : !holds)
+          : arrays.assumeOnDevice(
+                taken ? holds : array::apply(array::Function::Invert, {holds}));
   return evaluateArgument(side);
 }
 

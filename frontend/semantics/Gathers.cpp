@@ -45,7 +45,8 @@ LogicalResult ArrayBuilder::addGather(Selection &selection,
     Val position = ingot::select(given < 0, given + limit, given);
     Val isInRange = (position >= 0) & (position < limit);
     return Vals{ingot::select(isInRange, position, -1),
-                ingot::select(isInRange, 0, given)};
+                ingot::select(isInRange | !(getChosen() & readChosenOnDevice()),
+                              0, given)};
   });
   selection.gathered[selection.window.size()] = e.make<array::CheckOp>(
       checked[0].getType(), checked[0], checked[1], OutOfRangeMessage, limit);

@@ -160,6 +160,7 @@ static Result collectTriplets(ArrayBuilder &arrays,
   array::generate(e, count, [&](ArrayRef<Val> point) {
     Val row = e.load(given[0]->value, point).to(i64);
     Val column = e.load(given[1]->value, point).to(i64);
+    auto assumption = arrays.assume(arrays.readChosenOnDevice());
     (void)arrays.requireIfChosen(
         (row >= 0) & (row < sizes[0].to(i64)) & (column >= 0) &
             (column < sizes[1].to(i64)),

@@ -2,7 +2,7 @@
 """Indexing by arrays matches NumPy, fuses, and fails the call on a bad index."""
 
 import numpy as np
-from harness import check, fails, run, same, variants
+from harness import check, evaluate, fails, run, same, variants
 
 rng = np.random.default_rng(11)
 x = rng.integers(-99, 99, 50).astype(np.float32)
@@ -82,6 +82,23 @@ for expression, expected in [
 fails(
     "kernel k(x, i, out y) { y = where(x[i] > 0, 1, 0) }", "out of range", x=x, i=some
 )
+
+# One bool excuses whatever it rules out, whether the host knows it or only the device.
+v, far = np.array([3.0, 1.0, 2.0]), np.array([0, 1, 9])
+for on in ["c > 0", "far[2] < 3 + 7 * c"]:
+    cases = {
+        f"{on} and v[far[2]] > 1": np.False_,
+        f"not ({on}) or sum(v[far]) > 1": np.True_,
+        f"{on} and far[0] == 0 and v[far[2]] > 1": np.False_,
+        f"if {on} {{ sort(v[far]) }} else {{ v }}": v,
+        f"where(not ({on}), v, [v[far[j]] for j in 0..3])": v,
+        f"if {on} {{ sum(csr(far, 0, v, (3, 2)), axis = 1) }} else {{ v }}": v,
+        f"where({on}, sum(topk(csr(v[far][:, None] * v), 1), axis = 1), v)": v,
+    }
+    results = evaluate(list(cases), v=v, far=far, c=0)
+    for got, (text, expected) in zip(results, cases.items(), strict=True):
+        same(got, expected, text)
+        fails(f"kernel k(v, far, c, out y) {{ y = {text} }}", " 9", v=v, far=far, c=1)
 
 # A row that is overwritten must not be checked again by a team with nothing to do.
 for shape in [(5, 2), (40, 4)]:
