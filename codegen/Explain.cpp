@@ -150,16 +150,21 @@ static Report makeReport(Compilation &compilation,
                          std::optional<ArrayRef<ingot_value>> arguments) {
   Report report{
       compilation.getName().str(), compilation.getTarget().getName(), {}, 0, 0};
-  DenseSet<Location> hostLoops;
+  // For each launch, the outermost loop around it that the host runs, if any.
+  SmallVector<std::optional<Location>> hostLoops;
   compilation.advanceTo(Stage::Planned).walk([&](Operation *op) {
     if (auto map = dyn_cast<fuse::MapOp>(op)) {
       report.launches.push_back(describe(map, compilation.getParameters()));
-      if (Operation *loop = findOutermostLoop(map))
-        hostLoops.insert(loop->getLoc());
+      Operation *loop = findOutermostLoop(map);
+      hostLoops.push_back(loop ? std::optional(loop->getLoc()) : std::nullopt);
     } else if (isa<func::FuncOp>(op)) {
       report.rewrites = readNotes(op, fuse::RewritesAttr);
       report.schedules = readNotes(op, fuse::SchedulesAttr);
-    } else if (isa<host::WorkspaceOp, host::LateWorkspaceOp>(op)) {
+    } else if (auto workspace = dyn_cast<host::WorkspaceOp>(op)) {
+      report.workspaceBytes = getConstantIntValue(workspace.getBytes());
+      if (report.workspaceBytes < 0)
+        report.workspaceBytes.reset();
+    } else if (isa<host::LateWorkspaceOp>(op)) {
       report.workspaceBytes.reset();
     }
   });
@@ -186,9 +191,10 @@ static Report makeReport(Compilation &compilation,
     if (steer.getJunction() != host::Junction::Loop)
       return;
     report.hasDeviceLoop = true;
-    hostLoops.erase(steer.getLoc());
+    llvm::replace(hostLoops, std::optional(steer.getLoc()),
+                  std::optional<Location>());
   });
-  report.hasHostLoop = !hostLoops.empty() || !report.loopWaitLines.empty();
+
   rt::CallPlan plan;
   report.launchCount = std::ssize(report.launches);
   if (arguments) {
@@ -214,6 +220,18 @@ static Report makeReport(Compilation &compilation,
         variant.chosen = launch;
     int64_t launch = module->getAttrOfType<IntegerAttr>(LaunchAttr).getInt();
     report.launches[launch].variants.push_back(std::move(variant));
+  }
+  // Otherwise a launch that is not in the plan may yet run.
+  bool isPlanWhole = arguments && !report.isCutShort && !report.hasDeviceLoop &&
+                     report.libraryCalls == 0;
+  report.hasHostLoop = !report.loopWaitLines.empty();
+  for (auto [launch, loop] : llvm::zip_equal(report.launches, hostLoops)) {
+    launch.isSkipped =
+        isPlanWhole &&
+        llvm::none_of(launch.variants, [](const VariantReport &variant) {
+          return variant.chosen.has_value();
+        });
+    report.hasHostLoop |= loop && !launch.isSkipped;
   }
   return report;
 }

@@ -138,6 +138,8 @@ std::string codegen::printProse(const Report &report) {
       out << "  not fused with "
           << (index == 0 ? "the next launch" : "the launch before") << ": "
           << launch.apart << '\n';
+    if (launch.isSkipped)
+      out << "  these arguments skip it\n";
     launch.arrays.print(out);
     for (const VariantReport &variant : launch.variants)
       printVariant(out, variant);

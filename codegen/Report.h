@@ -27,6 +27,8 @@ struct LaunchReport {
   int64_t bytesPerPoint = 0;
   LocalArrays arrays;
   std::vector<VariantReport> variants;
+  /// Whether the arguments lead past it.
+  bool isSkipped = false;
 };
 
 struct Report {

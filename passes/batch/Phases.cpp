@@ -3,6 +3,7 @@
 #include "passes/batch/Phases.h"
 
 #include "passes/fusion/Destinations.h"
+#include "passes/sort/Argsort.h"
 #include "passes/support/Hoisting.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -60,6 +61,11 @@ bool ingot::isWrittenByRows(MapOp map, unsigned number) {
 
 /// Empty if `op` can run on a range of rows.
 static StringRef findWhyWhole(Operation *op) {
+  // A sort's own branches choose its method.
+  bool sorts = false;
+  op->walk([&](MapOp map) { sorts |= map.getAbout() == AboutSorting; });
+  if (sorts)
+    return "a sort";
   auto map = dyn_cast<MapOp>(op);
   if (!map)
     return holdsMap(*op) ? "a loop or a branch over arrays" : "a check";
@@ -67,8 +73,6 @@ static StringRef findWhyWhole(Operation *op) {
     return "a reduction or a product";
   if (map.getScanIndex())
     return "a running sum or product";
-  if (map.findSortingOp())
-    return "a sort";
   if (map.getAbout() || !map.getBody()->getOps<fuse::ReduceLineOp>().empty())
     return "work on a sparse matrix";
   if (map.getExtents().empty() || isOneInteger(map.getExtents()[0]))

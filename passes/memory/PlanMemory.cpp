@@ -17,6 +17,7 @@
 #include "passes/support/Hoisting.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace ingot {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -69,6 +70,18 @@ static Val countBytes(Emitter &e, memref::AllocOp alloc,
   for (OpFoldResult size : alloc.getMixedSizes())
     bytes = bytes * maximum(getMost(e.index(size)), 0);
   return bytes;
+}
+
+/// Whether the host knows from the start that no branch leads to `op`.
+static HostCondition isSkipped(Operation *op, Bounds &bounds) {
+  auto branch = op->getParentOfType<scf::IfOp>();
+  if (!branch)
+    return false;
+  Truth truth = bounds.getTruth(branch.getCondition());
+  return isSkipped(branch, bounds) |
+         (branch.getThenRegion().isAncestor(op->getParentRegion())
+              ? truth.isNever
+              : truth.isAlways);
 }
 
 static MemRefType getBytesType(Emitter &e) {
@@ -125,12 +138,14 @@ static void plan(func::FuncOp kernel) {
     return isLate;
   });
   Vals slotBytes(assignSlots(temporaries), e.real(e.getF64Type(), 0));
-  for (Temporary &temporary : temporaries)
+  for (Temporary &temporary : temporaries) {
+    Val bytes = countBytes(e, temporary.alloc, [&](Val size) {
+      return bounds.get(size).high.value.emit(e);
+    });
     slotBytes[temporary.slot] =
         maximum(slotBytes[temporary.slot],
-                countBytes(e, temporary.alloc, [&](Val size) {
-                  return bounds.get(size).high.value.emit(e);
-                }));
+                select(isSkipped(temporary.alloc, bounds).emit(e), 0, bytes));
+  }
 
   Vals offsets{e.index(0)};
   Val overflows = e.boolean(false);

@@ -23,8 +23,6 @@ using namespace ingot::array;
 constexpr int64_t LongestCountedCpuRow = 256;
 constexpr int64_t LongestCountedGpuRow = 24;
 
-constexpr StringLiteral About = "the elements of an array, to sort them";
-
 static Value sortByCounting(Emitter &e, ArgsortOp op, ValueRange sizes) {
   Type i64 = e.getI64Type();
   Value source = op.getSource();
@@ -70,7 +68,7 @@ static Value sortInTiles(Emitter &e, ArgsortOp op, ValueRange sizes) {
                                             getKey(op, point), countKeyBits(op))
                         .to(e.getI64Type())};
       });
-  map.setAbout(About);
+  map.setAbout(AboutSorting);
   return e.make<SizedOp>(op.getType(), map.getResult(0), sizes);
 }
 
@@ -89,7 +87,7 @@ static Value sortByDigits(Emitter &e, ArgsortOp op, ValueRange sizes,
   });
   Value order =
       sortStably(count, given[0], given[1], e.index(countKeyBits(op)), isForCpu,
-                 About, outer.empty() ? Val() : extents.back())
+                 AboutSorting, outer.empty() ? Val() : extents.back())
           .order;
   if (outer.empty())
     return order;

@@ -7,6 +7,10 @@
 
 namespace ingot {
 
+/// What the maps of its radix sort are about.
+inline constexpr llvm::StringLiteral AboutSorting =
+    "the elements of an array, to sort them";
+
 /// Replaces `op` with maps and other array ops.
 void expandArgsort(array::ArgsortOp op, bool isForCpu);
 

@@ -1,8 +1,10 @@
 # RUN: %python %s
 """`sort` and `argsort` match NumPy's stable sort, by each of their methods."""
 
+import json
+
 import numpy as np
-from harness import evaluate, fails, run, same, variants
+from harness import evaluate, fails, ingot, run, same, variants
 
 rng = np.random.default_rng(5)
 
@@ -60,6 +62,23 @@ for shape, last in [
     assert variants("kernel k(x, out y) { y = argsort(x) }", x=x)[-1] == last, shape
 check(rng.integers(-(2**63), 2**63, (3, 1000)), -1, 0)
 check(rng.normal(size=5000), -1)
+
+# Only the method that runs takes memory, or counts in a report.
+SORT = "kernel k(x, out y) { y = sort(x) }"
+for shape in [(3000, 3), (300, 32), (30, 257), (2, 4097)]:
+    x = draw(shape, np.float32)
+    report = json.loads(ingot("explain", SORT, "--json", x=x))
+    assert report["workspace_bytes"] <= 50 * x.size, (shape, report["workspace_bytes"])
+prose = ingot("explain", SORT, x=x[:, :3])
+assert "these arguments skip it" in prose and "loop on the host" not in prose, prose
+report = json.loads(ingot("explain", SORT, "--json", "--type", "x=f32[8,100]"))
+assert 8 * 100 * 8 <= report["workspace_bytes"] <= 50 * 8 * 100, report
+fails(
+    "kernel k(n, out y) { y = sort(arange(n) % 7)[0] }",
+    "the temporaries of a sort",
+    "--memory-limit=1M",
+    n=10**6,
+)
 
 # In a thread, of an expression, of a constant size, and under a derivative.
 x = rng.normal(size=(40, 5))
