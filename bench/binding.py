@@ -6,7 +6,7 @@ Arrays are views of PyTorch tensors, so Ingot and its peers work on the same mem
 import ctypes as c
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -66,6 +66,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "ingot_device_set_memory_limit": [None, POINTER, c.c_uint64],
     "ingot_device_counter": [c.c_uint64, POINTER, c.c_int],
     "ingot_array_view": [POINTER, POINTER, POINTER],
+    "ingot_array_allocate": [POINTER, POINTER, c.c_int, c.c_int32, POINTER, POINTER],
     "ingot_array_release": [None, POINTER],
     "ingot_array_empty": [POINTER, POINTER],
     "ingot_array_layout": [c.POINTER(Layout), POINTER],
@@ -153,7 +154,12 @@ class Ingot:
     def launches(self) -> int:
         return int(self.api.ingot_device_counter(self.device.pointer, COUNTER_LAUNCHES))
 
-    def bytes_in_use(self) -> int:
+    def bytes_in_arrays(self) -> int:
+        # The counter includes idle workspace, which a refused allocation frees.
+        with self.memory_limit(0), suppress(IngotError):
+            scalar = DTYPES[torch.float32], 0, None
+            allocate = self.api.ingot_array_allocate
+            self._create("array", allocate, self.device.pointer, *scalar)
         return int(
             self.api.ingot_device_counter(self.device.pointer, COUNTER_BYTES_IN_USE)
         )

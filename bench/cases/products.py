@@ -37,7 +37,7 @@ def find_fastest(a: Shared, b: Shared) -> tuple[str, cusparse.Product]:
 
 def measure_memory(bench: Bench, call: Work, enough: int) -> int:
     """The least memory limit under which `call` works, to within 1% of `enough`."""
-    low, high, held = 0, enough, bench.ingot.bytes_in_use()
+    low, high, held = 0, enough, bench.ingot.bytes_in_arrays()
     while high - low > enough // 100:
         middle = (low + high) // 2
         with bench.ingot.memory_limit(held + middle):
@@ -164,7 +164,7 @@ def topics_refused(bench: Bench) -> Result:
 def topics_best(bench: Bench) -> Result:
     p = make_topics(1)
     call = CallForNew(bench.ingot, load(bench, "nearest"), Shared(bench, p).ingot, BEST)
-    with bench.ingot.memory_limit(bench.ingot.bytes_in_use() + 10**9):
+    with bench.ingot.memory_limit(bench.ingot.bytes_in_arrays() + 10**9):
         result = call.make()
     arrays = bench.ingot.borrow_csr(result)
     for row, whole in sample_rows(p).items():

@@ -86,6 +86,7 @@ typedef enum ingot_counter {
   INGOT_COUNTER_LAUNCHES = 0,
   /* Blocks of memory handed out, whether new or reused from the pool. */
   INGOT_COUNTER_ALLOCATIONS = 1,
+  /* Includes idle workspace, which is freed when memory runs short. */
   INGOT_COUNTER_BYTES_IN_USE = 2,
   /* Time that calls spent compiling and loading code. */
   INGOT_COUNTER_COMPILE_NANOSECONDS = 3
