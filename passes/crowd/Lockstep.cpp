@@ -64,6 +64,7 @@ private:
   bool isRisky(MapOp map) const;
   Value allocate(Type element, ArrayRef<OpFoldResult> sizes = {});
   SmallVector<Value> allocateCells(ValueRange values);
+  SmallVector<Value> getCells(ValueRange values) const;
   void store(Val value, Value cell, ArrayRef<Val> point);
   /// Maps the scalars among `values` to what their cells hold for `point`.
   IRMapping loadCells(ArrayRef<Value> values, ArrayRef<Val> point);
@@ -163,6 +164,11 @@ SmallVector<Value> Lockstep::allocateCells(ValueRange values) {
   return llvm::map_to_vector(values, [&](Value value) {
     return cells[value] = allocate(value.getType());
   });
+}
+
+SmallVector<Value> Lockstep::getCells(ValueRange values) const {
+  return llvm::map_to_vector(values,
+                             [&](Value value) { return cells.at(value); });
 }
 
 void Lockstep::store(Val value, Value cell, ArrayRef<Val> point) {
@@ -373,6 +379,11 @@ void Lockstep::emitBlock(Block &block, Mask mask, ArrayRef<Value> results) {
       for (auto [first, cell] : llvm::zip_equal(
                loop.getInits(), allocateCells(loop.getRegionIterArgs())))
         starts.emplace_back(first, cell);
+    // Only the points of the mask will set these, but all may be read.
+    if (isa<scf::IfOp, scf::WhileOp>(op))
+      for (Value cell : allocateCells(op.getResults()))
+        if (mask.cell)
+          starts.emplace_back(e.boolean(false), cell);
     emitSegment(std::exchange(segment, {}), mask, starts, {});
     TypeSwitch<Operation *>(&op)
         .Case([&](MapOp map) { emitMap(map, mask); })
@@ -403,7 +414,7 @@ static bool needsTest(Region &region) {
 }
 
 void Lockstep::emitBranch(scf::IfOp branch, Mask mask) {
-  SmallVector<Value> results = allocateCells(branch.getResults());
+  SmallVector<Value> results = getCells(branch.getResults());
   Value condition = branch.getCondition();
   for (Region &region : branch->getRegions()) {
     if (region.empty() ||
@@ -452,15 +463,14 @@ void Lockstep::emitLoop(scf::WhileOp loop, Mask mask) {
   if (Attribute mark = root->getAttr(fuse::TolerantAttr))
     loop.walk(
         [&](fuse::ReduceOp sum) { sum->setAttr(fuse::TolerantAttr, mark); });
-  SmallVector<Value> carried = llvm::map_to_vector(
-      loop.getBeforeArguments(), [&](Value value) { return cells.at(value); });
+  SmallVector<Value> carried = getCells(loop.getBeforeArguments());
   // A point that leaves the loop clears its own place in the mask.
   SmallVector<Value> forwarded{allocate(e.getI1Type())};
   Mask inner{extents.empty() ? Value() : forwarded[0], loop};
   if (inner.cell)
     narrow(inner.cell, mask, e.boolean(true), /*wanted=*/true);
-  for (auto [argument, cell] : llvm::zip_equal(
-           loop.getAfterArguments(), allocateCells(loop.getResults()))) {
+  for (auto [argument, cell] :
+       llvm::zip_equal(loop.getAfterArguments(), getCells(loop.getResults()))) {
     cells[argument] = cell;
     forwarded.push_back(cell);
   }
