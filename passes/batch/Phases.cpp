@@ -5,6 +5,7 @@
 #include "passes/fusion/Destinations.h"
 #include "passes/sort/Argsort.h"
 #include "passes/support/Hoisting.h"
+#include "passes/support/Messages.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -130,11 +131,7 @@ bool PhaseFinder::canJoinLast(MapOp map) {
 void PhaseFinder::addWhole(Operation *op, StringRef reason) {
   if (phases.empty() || phases.back().rows)
     phases.emplace_back();
-  std::string text = reason.str();
-  if (auto place = op->getLoc()->findInstanceOf<FileLineColLoc>())
-    text +=
-        (" at " + place.getFilename().getValue() + ":" + Twine(place.getLine()))
-            .str();
+  std::string text = describeAt(reason, op->getLoc());
   std::string &all = phases.back().whyWhole;
   if (!StringRef(all).contains(text))
     all += (all.empty() ? "" : " and ") + text;

@@ -13,6 +13,7 @@
 #include "passes/fusion/Destinations.h"
 #include "passes/support/Cleanup.h"
 #include "passes/support/Hoisting.h"
+#include "passes/support/Messages.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
@@ -355,7 +356,8 @@ static LogicalResult split(func::FuncOp kernel) {
   size_t temporaries = 0;
   auto giveName = [&](Value value) {
     if (!names.contains(value))
-      names[value] = "temporary " + std::to_string(temporaries++);
+      names[value] =
+          describeAt("temporary " + Twine(temporaries++), value.getLoc());
   };
   SmallVector<Slice> slices;
   for (const Phase &phase : phases) {

@@ -1,4 +1,4 @@
-//===- Messages.cpp - The text of a check, as the runtime takes it --------===//
+//===- Messages.cpp - Text that the runtime shows to the user -------------===//
 
 #include "passes/support/Messages.h"
 
@@ -7,6 +7,15 @@
 
 using namespace mlir;
 using namespace ingot;
+
+std::string ingot::describeAt(const Twine &what, Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return what.str();
+  return (what + " at " + place.getFilename().getValue() + ":" +
+          Twine(place.getLine()))
+      .str();
+}
 
 std::string ingot::getMessagePieces(Location location, StringRef message) {
   std::string pieces;

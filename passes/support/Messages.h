@@ -1,4 +1,4 @@
-//===- Messages.h - The text of a check, as the runtime takes it ----------===//
+//===- Messages.h - Text that the runtime shows to the user ---------------===//
 
 #ifndef INGOT_PASSES_SUPPORT_MESSAGES_H
 #define INGOT_PASSES_SUPPORT_MESSAGES_H
@@ -6,6 +6,9 @@
 #include "dialects/support/Emitter.h"
 
 namespace ingot {
+
+/// `what`, with its file and line if those are known.
+std::string describeAt(const llvm::Twine &what, mlir::Location location);
 
 /// The text of a failed check, cut where its values go.
 std::string getMessagePieces(mlir::Location location, llvm::StringRef message);

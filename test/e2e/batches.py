@@ -107,6 +107,13 @@ for source, message in [
         "even one row along the first axis is too large",
     ),
     ("kernel k(n: i64, out y) { y = zeros([n, n, 1000]) }", "on the host: with 'y'"),
+    (
+        """kernel k(n: i64, out y) {
+          let sums = cumsum(ones([n, n, 1000]), axis = 2)
+          y = sums[::-1] + 1
+        }""",
+        "test.ing:2', the results take",
+    ),
     # A fault in a late batch names the index that one call would.
     (
         "kernel k(n: i64, out y) { y = arange(n)[arange(n) + 1] }",
