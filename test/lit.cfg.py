@@ -13,8 +13,8 @@ The features are device-cpu, device-sim or device-cuda under e2e/, has-gpu or
 no-gpu; ingot-opt, which the archive of `./dev pack` leaves out; and each of nvcc,
 torch, cupy, jax and sklearn that is installed. -Dcorpus=DIR
 adds the feature corpus, and %corpus for that folder. -Dsanitizer=TOOL runs %python
-under that tool of compute-sanitizer, and adds the features sanitizer and TOOL. It takes
-away graph-loops; -Dalone gives that back, and runs only the tests that require it.
+under that tool of compute-sanitizer, and adds the features sanitizer and TOOL. The host
+then steers loops, unless -Dalone is given, which runs only what requires graph-loops.
 """
 
 import importlib.util
@@ -44,8 +44,9 @@ config.excludes = ["fuzz", "Inputs", "__pycache__", "api", "lit.cfg.py", "suppor
 config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
 if "alone" in lit_config.params:
     config.limit_to_features = {"graph-loops"}
-if "alone" in lit_config.params or not sanitizer:
-    config.available_features.add("graph-loops")
+elif sanitizer:
+    config.environment["INGOT_CUDA_GRAPHS"] = "0"
+config.available_features.add("graph-loops")
 if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")
 

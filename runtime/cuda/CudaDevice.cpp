@@ -87,7 +87,7 @@ private:
   Pool pool = nullptr;
   /// Set if the context is the caller's.
   std::optional<CublasSession> ownCublas;
-  /// Set if the driver has graphs with loops.
+  /// Set if graphs with loops are wanted, and the driver has them.
   std::optional<GraphMaker> graphs;
   /// 12010 for CUDA 12.1.
   int driverVersion = 0;
@@ -121,7 +121,7 @@ void CudaDevice::start(Context given) {
   driver.check(driver.memPoolSetAttribute(pool, PoolAttribute::ReleaseThreshold,
                                           &threshold),
                "configure the memory pool");
-  if (driver.hasGraphLoops())
+  if (areGraphsWanted() && driver.hasGraphLoops())
     graphs.emplace(*this, context, ownStream);
 }
 

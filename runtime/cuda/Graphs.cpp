@@ -10,6 +10,8 @@
 
 #include "runtime/cuda/CudaFunction.h"
 
+#include <cstdlib>
+
 namespace ingot::rt::cuda {
 
 /// Sets `condition` to whether `flag` is not 0 and `faults` is. Either address
@@ -220,6 +222,15 @@ void GraphBuilder::add(const Flowchart::Choice &choice, Sequence &sequence) {
     addSetter(condition, ConditionalType::While, choice.flag, place);
   }
   sequence.isCheckDue = body.checked || body.isCheckDue;
+}
+
+bool areGraphsWanted() {
+  const char *variable = std::getenv("INGOT_CUDA_GRAPHS");
+  std::string_view setting = variable && *variable ? variable : "1";
+  if (setting != "0" && setting != "1")
+    fail(INGOT_ERROR_USAGE, "INGOT_CUDA_GRAPHS must be 0 or 1, not '", setting,
+         "'");
+  return setting == "1";
 }
 
 LoadedFunction *GraphMaker::getSetter() {

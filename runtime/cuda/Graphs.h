@@ -9,6 +9,9 @@
 
 namespace ingot::rt::cuda {
 
+/// By `INGOT_CUDA_GRAPHS`. Throws if that is neither 0 nor 1.
+bool areGraphsWanted();
+
 /// Does the work of `Device::loadFlowchart` and `Device::captureFlowchart`,
 /// with a driver for CUDA 12.4 or later. Thread-safe.
 class GraphMaker {

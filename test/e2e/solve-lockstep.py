@@ -2,6 +2,9 @@
 # REQUIRES: graph-loops
 """Trajectories that share a matrix."""
 
+import os
+from unittest import mock
+
 import numpy as np
 from harness import DEVICE, IS_SLOW, evaluate, fails, ingot, run
 from numpy.testing import assert_allclose, assert_array_equal
@@ -57,6 +60,12 @@ for slot, t in enumerate([0.5, 1]):
     exact = start @ expm(t * mixing).T * 2 ** refills[:, None]
     assert_allclose(got["saved"][:, slot], exact, atol=1e-5)
 assert_array_equal(got["refills"], refills)
+
+if DEVICE == "cuda" and not IS_SLOW:
+    with mock.patch.dict(os.environ, INGOT_CUDA_GRAPHS="0"):
+        by_host = run(REFILLED, A=mixing, u0=start)
+    assert by_host.launches > 10 * got.launches, (by_host.launches, got.launches)
+    assert_array_equal(by_host["saved"], got["saved"])
 
 # A product in a loop is shared too. The host steers a loop whose count it is told.
 POWER = """

@@ -36,11 +36,13 @@ def main(arguments: list[str]) -> int:
     status, results = run_lit(arguments)
     if not results:
         return status
-    if any(argument.startswith("-Dsanitizer=") for argument in arguments):
-        # compute-sanitizer breaks a graph's loop if another process is using the GPU.
-        last, alone = run_lit([*arguments, "-Dalone", "-j1", "--allow-empty-runs"])
+    if {"-Dsanitizer=memcheck", "-Dsanitizer=initcheck"} & set(arguments):
+        # These break a graph's loop if another process is using the GPU. racecheck may
+        # crash or hang on one even if not.
+        options = ["-Dalone", "-j1", "--no-gtest-sharding", "--allow-empty-runs"]
+        last, alone = run_lit([*arguments, *options])
         status = status or last
-        results |= {name: code for name, code in alone.items() if code not in SKIPPED}
+        results |= {f"{n}, alone": c for n, c in alone.items() if c not in SKIPPED}
     codes = Counter(results.values())
     passed = sum(codes[code] for code in PASSED)
     skipped = sum(codes[code] for code in SKIPPED)

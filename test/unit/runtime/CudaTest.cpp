@@ -19,6 +19,11 @@ TEST_F(CudaTest, LeavesTheCallersContextAsItWas) {
   }).join();
 }
 
+TEST_F(CudaTest, RefusesAnUnknownSettingForGraphs) {
+  EXPECT_FAILS(openWithSetting("cuda", "INGOT_CUDA_GRAPHS", "off"), USAGE,
+               "INGOT_CUDA_GRAPHS must be 0 or 1, not 'off'");
+}
+
 TEST_F(CudaTest, RefusesViewsOfTheOtherSidesMemory) {
   Floats host = ramp(3);
   rt::Executable onGpu(device().get(), makeScale(device()));

@@ -166,4 +166,16 @@ rt::CompiledKernel makeLauncher(const rt::DeviceCode &code) {
           [code](int32_t) { return code; }};
 }
 
+Device openWithSetting(const char *name, const char *variable,
+                       const char *value) {
+  const char *setting = std::getenv(variable);
+  struct Restore {
+    const char *variable;
+    std::string earlier;
+    ~Restore() { setenv(variable, earlier.c_str(), 1); }
+  } restore{variable, setting ? setting : ""};
+  setenv(variable, value, 1);
+  return Device(name);
+}
+
 } // namespace ingot::test

@@ -106,6 +106,10 @@ inline float *getData(const Array &array) {
 /// How often this thread has called `operator new`.
 int64_t countHeapAllocations();
 
+/// Opens a device while an environment variable has `value`.
+Device openWithSetting(const char *name, const char *variable,
+                       const char *value);
+
 } // namespace ingot::test
 
 #endif // INGOT_TEST_UNIT_RUNTIME_HARNESS_H

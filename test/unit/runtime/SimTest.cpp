@@ -3,7 +3,6 @@
 #include "test/unit/runtime/Harness.h"
 
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 namespace ingot::test {
@@ -61,13 +60,7 @@ Ints run(const rt::DeviceCode &code, int grid, int block,
 }
 
 Device openWithSeed(const char *seed) {
-  struct Restore {
-    const char *setting = std::getenv("INGOT_SIM_SEED");
-    std::string value = setting ? setting : "";
-    ~Restore() { setenv("INGOT_SIM_SEED", value.c_str(), 1); }
-  } restore;
-  setenv("INGOT_SIM_SEED", seed, 1);
-  return Device("sim");
+  return openWithSetting("sim", "INGOT_SIM_SEED", seed);
 }
 
 TEST(SimTest, SeedDecidesTheOrderOfThreads) {
