@@ -44,8 +44,6 @@ config.excludes = ["fuzz", "Inputs", "__pycache__", "api", "lit.cfg.py", "suppor
 config.available_features.add("has-gpu" if "cuda" in devices else "no-gpu")
 if "alone" in lit_config.params:
     config.limit_to_features = {"graph-loops"}
-elif sanitizer:
-    config.environment["INGOT_CUDA_GRAPHS"] = "0"
 config.available_features.add("graph-loops")
 if (build / "bin" / "ingot-opt").exists():
     config.available_features.add("ingot-opt")

@@ -59,6 +59,8 @@ def set_up_sanitizer(config: TestingConfig, lit_config: LitConfig) -> list[str]:
         return []
     config.available_features.update(["sanitizer", tool])
     config.environment["INGOT_TEST_SANITIZER"] = tool
+    if "alone" not in lit_config.params:
+        config.environment["INGOT_CUDA_GRAPHS"] = "0"
     # It drops a variable that is empty, and so would turn the user's cache on.
     config.environment["INGOT_CACHE_DIR"] = str(find_build(lit_config) / "test/cache")
     return ["sh", str(ROOT / "test/support/sanitize.sh"), tool]

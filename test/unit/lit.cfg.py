@@ -15,12 +15,11 @@ config.name = "Ingot-Unit"
 sanitizer = lit_setup.set_up_sanitizer(config, lit_config)
 config.test_format = lit.formats.GoogleTest(".", "-tests", run_under=sanitizer)
 if sanitizer:
-    graph_loops = "Flowchart*/cuda:Lockstep*/cuda"
     # The tests of leaks would measure the sanitizer's memory.
     config.environment["GTEST_FILTER"] = (
-        f"{graph_loops}-Leaks.*"
+        "Flowchart*/cuda:Lockstep*/cuda-Leaks.*"
         if "alone" in lit_config.params
-        else f"*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*:{graph_loops}"
+        else "*/cuda:Cuda*:Gemm*:Cublas*-Leaks.*:Lockstep*"
     )
 if "racecheck" in config.available_features:
     # It loses track of launches that come from several threads. The tests of streams
